@@ -5,9 +5,9 @@ from django.db import transaction
 from benchmarks.harness import ROOM
 from benchmarks.load import text
 from boards.models import Project
-from runs.lifecycle import close_on, creating_run
+from runs.engine.lifecycle import close_on, creating_run
 from runs.models import Run
-from runs.spec import parse_spec
+from runs.spec.run import parse_spec
 
 NAMES = [f"m{number}" for number in range(10)]
 POSTS_PER_RUN = 100

@@ -24,8 +24,8 @@ REPEATS = 3
 _QUEUE_AND_WAIT = """
 import time
 from boards.models import Project
-from runs.lifecycle import create_run
-from runs.spec_files import load_spec
+from runs.engine.lifecycle import create_run
+from runs.spec.files import load_spec
 from runs.tasks import enqueue
 spec, project = load_spec({spec!r}), Project.objects.get(slug="default")
 started = time.perf_counter()

@@ -8,8 +8,7 @@ from django.http import Http404, HttpRequest
 from boards.models import Project, Role
 from boards.text import storable
 from boards.tokens import digest
-from runs.models import Run
-from runs.sharing.models import SharedRun, ShareLink
+from runs.models import Run, SharedRun, ShareLink
 
 type Person = User | AnonymousUser
 

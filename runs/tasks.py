@@ -9,7 +9,7 @@ from django.db.models.functions import Now
 from django.tasks import task
 
 from boards.writer import Superseded
-from runs.leases import (
+from runs.engine.leases import (
     LEASE_SECONDS,
     abandoned_runs,
     claim_rescue,
@@ -37,7 +37,7 @@ def enqueue(run: Run) -> None:
 @task
 def drive_run(run_id: str) -> None:
     """Safe to run twice: the second finds the lease taken, and leaves."""
-    from runs.driving import drive
+    from runs.engine.driving import drive
 
     run = Run.objects.get(pk=run_id)
     with suppress(Superseded):
@@ -53,7 +53,7 @@ def sweep() -> None:
             if claim_rescue(run_id):
                 drive_run.enqueue(run_id)
     if Run.objects.filter(status=Status.RUNNING, due_at__lte=Now()).exists():
-        from runs.open_runs import close_due_runs
+        from runs.modes.open.ending import close_due_runs
 
         close_due_runs()
 

@@ -6,7 +6,7 @@ import socket
 import sys
 from collections.abc import Callable
 
-from runs.address import remember_address
+from runs.system.address import remember_address
 from swarmboard.open_files import raise_open_file_limit
 
 # With the default, requests in flight are scanned again and again, which costs a fifth of their time.

@@ -10,6 +10,7 @@ from django.utils.csp import CSP
 
 from swarmboard import databases
 from swarmboard.data_folder import data_folder, secret_key
+from swarmboard.hooks import HOOKS
 
 # A wheel holds templates/ and static/ inside this package; a checkout, beside it.
 _PACKAGE = Path(__file__).parent
@@ -79,6 +80,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
+
+SWARMBOARD_HOOKS = HOOKS
 
 ROOT_URLCONF = "swarmboard.urls"
 ASGI_APPLICATION = "swarmboard.asgi.application"

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from runs.api.errors import no_such_route
+from runs.kit.api.errors import no_such_route
 from swarmboard.health import healthz
 
 urlpatterns = [

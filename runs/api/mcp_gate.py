@@ -11,11 +11,11 @@ from django.core.exceptions import RequestAborted
 from django.db import Error as DatabaseError
 
 from boards.text import storable_json
-from runs.api.authentication import BAD_TOKEN, bearer_token
-from runs.api.errors import ApiError, unavailable
-from runs.api.formats import to_json
-from runs.api.json_input import JsonError, read_json
 from runs.api.seats import Seat, seat_of
+from runs.kit.api.authentication import BAD_TOKEN, bearer_token
+from runs.kit.api.errors import ApiError, unavailable
+from runs.kit.api.formats import to_json
+from runs.kit.api.json_input import JsonError, read_json
 from runs.live import threads
 
 PATHS = ("/mcp", "/mcp/")

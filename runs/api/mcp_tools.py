@@ -13,13 +13,13 @@ from mcp.server.transport_security import TransportSecuritySettings
 from boards.reading import CursorError
 from boards.text import listed, quoted
 from runs.api.commits import commit_soon
-from runs.api.errors import ApiError, as_api_error
-from runs.api.formats import to_json
-from runs.api.json_input import MAX_BODY_BYTES
 from runs.api.mcp_gate import seat_for
 from runs.api.post_views import LARGEST_PAGE, PAGE_CHARS, ReadQuery, key_in
 from runs.api.seats import ACTS, Seat
 from runs.api.waiting import LONGEST_WAIT_SECONDS
+from runs.kit.api.errors import ApiError, as_api_error
+from runs.kit.api.formats import to_json
+from runs.kit.api.json_input import MAX_BODY_BYTES
 from runs.live import threads
 from runs.live.hub import hub
 from runs.live.marks import mark_of

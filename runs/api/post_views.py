@@ -13,13 +13,13 @@ from rest_framework.response import Response
 from boards.models import Role, Token
 from boards.posts import Outcome, Refusal
 from boards.reading import CursorError, page_of_all, read_cursor
-from runs.api import shapes
-from runs.api.base import ApiView
 from runs.api.commits import commit
-from runs.api.errors import ApiError
-from runs.api.receipts import only_once
+from runs.api.idempotency import only_once
 from runs.api.seats import Reading, Seat, seat_of
 from runs.api.waiting import LONGEST_WAIT_SECONDS, LongPoll
+from runs.kit.api import response_schemas
+from runs.kit.api.base import ApiView
+from runs.kit.api.errors import ApiError
 from runs.live.marks import Mark, mark_of
 from runs.live.sizes import how_many_fit
 from runs.models import Run
@@ -72,7 +72,7 @@ class MemberView(ApiView):
 
 
 class PostsView(MemberView):
-    @extend_schema(summary="Read posts", parameters=[ReadQuery], responses=shapes.Posts)
+    @extend_schema(summary="Read posts", parameters=[ReadQuery], responses=response_schemas.Posts)
     def get(self, request: Request, run_id: str) -> Response:
         """A member gets others' broadcasts and its own mail. A person gets every post."""
         seat = self.seat() if self.by_member else None
@@ -91,8 +91,8 @@ class PostsView(MemberView):
     @extend_schema(
         summary="Post, or post a batch",
         parameters=[_IDEMPOTENCY_KEY],
-        request=shapes.Drafts,
-        responses={201: shapes.Accepted, 200: shapes.Outcomes},
+        request=response_schemas.Drafts,
+        responses={201: response_schemas.Accepted, 200: response_schemas.Outcomes},
     )
     def post(self, request: Request, run_id: str) -> Response:
         """A post with a user token is marked as a person's intervention, and needs the runner role."""
@@ -110,7 +110,7 @@ class PostsView(MemberView):
 
 
 class SeatView(MemberView):
-    @extend_schema(summary="Read your brief", responses=shapes.Seat)
+    @extend_schema(summary="Read your brief", responses=response_schemas.Seat)
     def get(self, request: Request, run_id: str) -> Response:
         seat = self.seat()
         return Response(commit(seat.run, seat.brief))
@@ -119,7 +119,9 @@ class SeatView(MemberView):
 class KeyView(MemberView):
     act = ""
 
-    @extend_schema(parameters=[_IDEMPOTENCY_KEY], request=shapes.Key, responses=shapes.Accepted)
+    @extend_schema(
+        parameters=[_IDEMPOTENCY_KEY], request=response_schemas.Key, responses=response_schemas.Accepted
+    )
     def post(self, request: Request, run_id: str) -> Response:
         """The first to take a key holds it, until that member releases it."""
         (outcome,) = self.write(self.seat(), self.act, [key_in(request.data)])

@@ -18,21 +18,21 @@ from boards.models import Entry, Role
 from boards.posts import Refusal
 from boards.reading import records
 from runs.access import runs_for
-from runs.api import shapes
-from runs.api.base import ApiView
-from runs.api.errors import ApiError
-from runs.api.formats import SpecParser
 from runs.api.post_views import PAGE_CHARS
 from runs.audit.trail import audit
 from runs.evidence.entries import shown_entry
-from runs.filters import RunFilter
+from runs.kit.api import response_schemas
+from runs.kit.api.base import ApiView
+from runs.kit.api.errors import ApiError
+from runs.kit.api.formats import SpecParser
+from runs.kit.run_filters import RunFilter
+from runs.kit.run_json import run_json, run_line_json
 from runs.models import Run
-from runs.open_runs import add_seat
-from runs.operator import load_operator
-from runs.results import run_json, run_line_json
-from runs.spec import RunSpec, parse_spec
+from runs.modes.open.ending import add_seat
+from runs.record.verification import verify_run
+from runs.spec.run import RunSpec, parse_spec
+from runs.spec.server_config import load_operator
 from runs.starting.actions import close_as_owner, start_run
-from runs.verification import verify_run
 
 
 class Member(serializers.Serializer[Any]):
@@ -57,7 +57,7 @@ class RunsView(ApiView):
         operation_id="runs_list",
         filters=True,
         parameters=[OpenApiParameter("cursor", str), OpenApiParameter("limit", int, default=50)],
-        responses=shapes.Runs,
+        responses=response_schemas.Runs,
     )
     def get(self, request: Request) -> Response:
         runs = runs_for(self.user).defer("spec_data", "goal")
@@ -71,7 +71,7 @@ class RunsView(ApiView):
         summary="Start a run",
         parameters=[OpenApiParameter("project", str, default="default")],
         request=RunSpec,
-        responses={201: shapes.NewRun},
+        responses={201: response_schemas.NewRun},
     )
     def post(self, request: Request) -> Response:
         """The spec may name only the models, commands and checks that the operator has defined."""
@@ -81,13 +81,13 @@ class RunsView(ApiView):
 
 
 class RunView(ApiView):
-    @extend_schema(summary="Read a run and its votes", responses=shapes.Run)
+    @extend_schema(summary="Read a run and its votes", responses=response_schemas.Run)
     def get(self, request: Request, run_id: str) -> Response:
         return Response(_whole(self.run()))
 
 
 class MembersView(ApiView):
-    @extend_schema(summary="Add a seat", request=Member, responses={201: shapes.NewSeat})
+    @extend_schema(summary="Add a seat", request=Member, responses={201: response_schemas.NewSeat})
     def post(self, request: Request, run_id: str) -> Response:
         """For an open run that has no roster."""
         run, name = self.run(Role.RUNNER), self.valid(Member)["name"]
@@ -102,7 +102,7 @@ class MembersView(ApiView):
 
 
 class CloseView(ApiView):
-    @extend_schema(summary="Close a run", request=None, responses=shapes.Run)
+    @extend_schema(summary="Close a run", request=None, responses=response_schemas.Run)
     def post(self, request: Request, run_id: str) -> Response:
         """A run that has already ended keeps its end reason."""
         close_as_owner(self.run(Role.RUNNER), by=self.user)
@@ -110,7 +110,7 @@ class CloseView(ApiView):
 
 
 class EntriesView(ApiView):
-    @extend_schema(summary="Read the evidence", parameters=[EntriesQuery], responses=shapes.Entries)
+    @extend_schema(summary="Read the evidence", parameters=[EntriesQuery], responses=response_schemas.Entries)
     def get(self, request: Request, run_id: str) -> Response:
         """The entries of the chain in order: the spec, posts, deliveries, turns, refusals, checks."""
         run, query = self.run(), self.valid(EntriesQuery, request.query_params)
@@ -129,7 +129,7 @@ class VerifyView(ApiView):
     @extend_schema(
         summary="Verify the record",
         parameters=[OpenApiParameter("head", str, description="A saved hash that must be in the chain.")],
-        responses=shapes.Verdict,
+        responses=response_schemas.Verdict,
     )
     def get(self, request: Request, run_id: str) -> Response:
         return Response(verify_run(self.run(), request.query_params.get("head") or None).as_json())

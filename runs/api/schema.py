@@ -11,8 +11,8 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.authentication import SessionAuthentication
 
-from runs.api.authentication import BearerAuthentication
-from runs.api.base import ApiView
+from runs.kit.api.authentication import BearerAuthentication
+from runs.kit.api.base import ApiView
 
 _PROBLEM = {"type": "object", "properties": {"field": {"type": "string"}, "message": {"type": "string"}}}
 _ERROR = {

@@ -9,11 +9,11 @@ from boards.posts import Outcome, Page
 from boards.reading import CursorError, posts_numbered, read_cursor
 from boards.writer import Writer
 from runs.api.commits import Action
-from runs.drivers.prompts import brief
+from runs.engine.posting import Poster
+from runs.engine.prompts import brief
 from runs.live.sizes import how_many_fit
 from runs.models import Run
-from runs.posting import Poster
-from runs.summary import progress
+from runs.record.summary import progress
 
 ACTS: dict[str, Callable[[Poster, object], Outcome]] = {
     "post": Poster.post,

@@ -15,16 +15,16 @@ from django.urls import path, re_path
 from boards.posts import Accepted, Outcome, Refusal
 from boards.reading import CursorError, read_cursor
 from runs.api.commits import commit_soon
-from runs.api.errors import unavailable
-from runs.api.formats import to_json
-from runs.api.json_input import JsonError, read_json
 from runs.api.seats import ACTS, Reading, Seat, described_run
+from runs.kit.api.errors import unavailable
+from runs.kit.api.formats import to_json
+from runs.kit.api.json_input import JsonError, read_json
 from runs.live import threads
 from runs.live.feed import Feed, patiently
 from runs.live.frames import READ_CHARS, READ_POSTS, Frame, View, encode_post, frames_of
 from runs.live.hub import hub
 from runs.live.marks import Mark, mark_of
-from runs.live.passes import Credentials, Pass, admit, doorkeeper
+from runs.live.socket_auth import Credentials, Pass, admit, doorkeeper
 from runs.live.window import Window
 from runs.models import Run
 

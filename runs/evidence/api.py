@@ -6,29 +6,29 @@ from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from runs.api import shapes
-from runs.api.base import ApiView
 from runs.evidence.calls import call_of_entry, call_of_post
 from runs.evidence.entries import entry_or_404
 from runs.evidence.seen import seen_before
-from runs.pages.post import post_or_404
+from runs.kit.api import response_schemas
+from runs.kit.api.base import ApiView
+from runs.kit.tab import post_or_404
 
 
-class Call(shapes.Shape):
+class Call(response_schemas.Shape):
     kind: str = Field(description="The member's kind, or for a verifier `judge` or `check`.")
-    started: shapes.Entry
-    finished: shapes.Entry | None = Field(description="The raw reply is in its `texts`.")
+    started: response_schemas.Entry
+    finished: response_schemas.Entry | None = Field(description="The raw reply is in its `texts`.")
     handed: list[str] = Field(description="The posts that this call added to the prompt.")
     messages: list[dict[str, Any]] = Field(description="The whole prompt.")
-    effects: list[shapes.Entry] = Field(description="What the board made of the reply.")
+    effects: list[response_schemas.Entry] = Field(description="What the board made of the reply.")
 
 
-class EntryWithCall(shapes.Entry):
+class EntryWithCall(response_schemas.Entry):
     call: Call | None
 
 
-class BehindPost(shapes.Shape):
-    post: shapes.Post
+class BehindPost(response_schemas.Shape):
+    post: response_schemas.Post
     read: list[str] = Field(description="What its author had been handed.")
     new: list[str] = Field(description="Those of `read` that came in the latest delivery.")
     unread: list[str] = Field(description="Earlier posts by others that its author had not been handed.")

@@ -10,11 +10,11 @@ from boards.models import Entry
 from boards.posts import Posted, post_id
 from boards.reading import posts_numbered, posts_of, records, shown
 from boards.spans import from_spans
-from runs.goals.judge import judge_messages
 from runs.members.base import Message
 from runs.members.protocol import as_one_prompt
 from runs.models import Run
-from runs.transcript import Transcript
+from runs.modes.goal.judge import judge_messages
+from runs.record.transcript import Transcript
 
 CALL_TYPES = ("turn_started", "turn", "check_started", "check")
 _CONVERSATION = ("turn_started", "turn", "notice", "tool_result")

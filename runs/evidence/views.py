@@ -17,11 +17,11 @@ from runs.evidence.calls import RecordedCall, call_of_entry, call_of_post
 from runs.evidence.entries import SECTIONS, counts_by_type, entry_or_404, page_of_entries
 from runs.evidence.seen import seen_before
 from runs.evidence.wording import line_for, post_ranges
-from runs.goals.audit import policy_violations
-from runs.pages.post import post_or_404
-from runs.pages.tab import RunTab
-from runs.until import LARGEST_COUNT
-from runs.verification import verify_run
+from runs.kit.tab import RunTab, post_or_404
+from runs.models import Run
+from runs.modes.goal.audit import policy_violations
+from runs.record.verification import verify_run
+from runs.spec.until import LARGEST_COUNT
 
 MESSAGES_A_PAGE = 20
 POSTS_A_PAGE = 50
@@ -139,3 +139,7 @@ def prompt_text(request: HttpRequest, run_id: str, seq: int) -> HttpResponse:
     if call is None or not call.messages:
         raise Http404("This entry has no prompt.")
     return HttpResponse(call.prompt_text, content_type="text/plain; charset=utf-8")
+
+
+def evidence_tab(run: Run) -> dict[str, str]:
+    return {"evidence": "evidence/"}

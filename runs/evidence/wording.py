@@ -6,7 +6,7 @@ from typing import Any
 from boards.chain import Record
 from boards.spans import Spans
 from boards.text import listed
-from runs.goals.checks import why_it_failed
+from runs.modes.goal.checks import why_it_failed
 
 EXCERPT_CHARS = 200
 _MOST_SPANS = 8

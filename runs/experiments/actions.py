@@ -9,8 +9,8 @@ from runs.experiments import lifecycle, tasks
 from runs.experiments.freezing import Plan
 from runs.experiments.models import Experiment
 from runs.experiments.resources import check_design_trust
-from runs.operator import load_operator
-from runs.spec_errors import SpecError
+from runs.spec.errors import SpecError
+from runs.spec.server_config import load_operator
 
 
 @transaction.atomic

@@ -13,9 +13,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.models import Role
-from runs.api.base import ApiView
-from runs.api.errors import ApiError
-from runs.api.formats import SpecParser
 from runs.experiments import actions, api_schema
 from runs.experiments.access import experiment_for, experiments_for, narrowed
 from runs.experiments.audit import audit
@@ -27,6 +24,9 @@ from runs.experiments.models import Experiment
 from runs.experiments.preview import preview
 from runs.experiments.reports import report, summary_json
 from runs.experiments.selection import Selection, cells_with_ids
+from runs.kit.api.base import ApiView
+from runs.kit.api.errors import ApiError
+from runs.kit.api.formats import SpecParser
 
 
 class ListQuery(serializers.Serializer[Any]):

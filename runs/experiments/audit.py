@@ -15,11 +15,11 @@ from runs.experiments.measuring import measure
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import figures_of, fresh_figures
 from runs.experiments.wording import counted
-from runs.frozen_spec import spec_of, without_scripts
-from runs.goals.audit import policy_violations
 from runs.models import Run
-from runs.spec import parse_spec
-from runs.verification import verify_run
+from runs.modes.goal.audit import policy_violations
+from runs.record.frozen_spec import spec_of, without_scripts
+from runs.record.verification import verify_run
+from runs.spec.run import parse_spec
 
 CHECKS = {
     "chain": "Each chain is whole, and holds the head that was saved when its run was measured.",

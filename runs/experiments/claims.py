@@ -15,11 +15,11 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 
+from runs.engine.lifecycle import creating_run
 from runs.experiments.models import LEASE, Cell, Experiment
 from runs.experiments.outcomes import Outcome
 from runs.experiments.resources import endpoints_of
-from runs.lifecycle import creating_run
-from runs.operator import load_operator
+from runs.spec.server_config import load_operator
 
 FEWEST_FAILURES_TO_STOP = 5
 

@@ -6,8 +6,8 @@ from threading import Event
 from boards.models import Project
 from runs.experiments import claims, lifecycle, tasks
 from runs.experiments.freezing import freeze
-from runs.experiments.lanes import carry
 from runs.experiments.models import Cell, Experiment
+from runs.experiments.workers import carry
 
 _PUZZLES: dict[str, tuple[str, Callable[[int], int]]] = {
     "handshakes": (

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import rfc8785
 
 from runs.experiments.frozen_files import digest_of_json
-from runs.spec import RunSpec, parse_spec
-from runs.spec_files import resolve_paths
+from runs.spec.files import resolve_paths
+from runs.spec.run import RunSpec, parse_spec
 
 GOAL_SLOT = "{goal}"
 

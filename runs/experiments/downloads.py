@@ -7,12 +7,12 @@ from typing import Any
 from django.http import Http404, HttpResponse
 from django.utils.http import content_disposition_header
 
-from runs.address import public_url
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.outcomes import MEASURES
 from runs.experiments.reports import figures_of, report
 from runs.experiments.selection import cells_with_ids
-from runs.safe_csv import csv_lines
+from runs.formats.safe_csv import csv_lines
+from runs.system.address import public_url
 
 _OF_DEBATE = ("first_right", "last_right", "wrong_to_right", "right_to_wrong", "minority_gave_in", "results")
 _OF_SUMMARY = ("value", "low", "high", "count", "of", "tasks")

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any, NoReturn
 
 from runs.experiments.spec import MOST_ARMS
-from runs.spec_errors import Problem, SpecError, suggest
+from runs.spec.errors import Problem, SpecError, suggest
 
 LONGEST_LABEL = 32
 

@@ -14,10 +14,10 @@ from boards.text import storable
 from runs.experiments.freezing import Plan, freeze
 from runs.experiments.frozen_files import digest_of
 from runs.experiments.task_files import read_tasks
-from runs.project_form import ProjectChoiceForm
-from runs.spec_errors import Problem, SpecError
-from runs.spec_files import read_toml
-from runs.until import parse_count
+from runs.kit.project_form import ProjectChoiceForm
+from runs.spec.errors import Problem, SpecError
+from runs.spec.files import read_toml
+from runs.spec.until import parse_count
 
 MOST_UPLOAD_BYTES = 32 * 2**20
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from boards.text import storable_json
+from runs.engine.workspace import needs_workspace
 from runs.experiments.design import GOAL_SLOT, Arm, Design, Place
 from runs.experiments.factors import arm_name, crossed, with_factors
 from runs.experiments.frozen_files import anchored, digest_of, files_named_in
 from runs.experiments.spec import MOST_RUNS, ExperimentSpec, parse_experiment
 from runs.experiments.task_files import read_tasks
-from runs.goals.workspace import needs_workspace
-from runs.spec import RunSpec, parse_spec
-from runs.spec_errors import Problem, SpecError
-from runs.spec_files import read_toml
-from runs.until import parse_until
+from runs.spec.errors import Problem, SpecError
+from runs.spec.files import read_toml
+from runs.spec.run import RunSpec, parse_spec
+from runs.spec.until import parse_until
 
 MOST_ARM_CHARS = 8_000_000
 MOST_GOAL_SLOTS = 10

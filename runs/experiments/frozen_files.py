@@ -10,7 +10,7 @@ from typing import Any
 
 import rfc8785
 
-from runs.files import file_digest
+from runs.formats.files import file_digest
 
 SPEC_DIR = "$SWARMBOARD_SPEC_DIR"
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from boards.reading import all_posts
 from boards.writer import write
+from runs.engine.workspace import workspace_of
 from runs.experiments.frozen_files import is_missing
 from runs.experiments.models import Cell, Experiment
-from runs.goals.workspace import workspace_of
+from runs.kit.run_json import run_json
 from runs.members.command import CANNOT_START
 from runs.models import Run
-from runs.operator import load_operator
-from runs.processes import Finished, run_command
-from runs.results import run_json
-from runs.until import parse_duration
+from runs.spec.server_config import load_operator
+from runs.spec.until import parse_duration
+from runs.system.processes import Finished, run_command
 
 MOST_OUTPUT_BYTES = 4000
 

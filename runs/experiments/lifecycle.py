@@ -13,7 +13,7 @@ from runs.experiments.freezing import Plan
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import bring_up_to_date
 from runs.experiments.resources import check_design_trust, definitions_used, drift, endpoints_of, is_instant
-from runs.operator import load_operator
+from runs.spec.server_config import load_operator
 
 
 class CannotResume(Exception):

@@ -6,9 +6,9 @@ from typing import Any
 from boards.chain import Record
 from runs.experiments.debate import debate_fields
 from runs.experiments.outcomes import Outcome
-from runs.goals.episode import episode
 from runs.models import Run
-from runs.results import gold_of, vote_history
+from runs.modes.goal.episode import episode
+from runs.record.results import gold_of, vote_history
 
 
 def measure(

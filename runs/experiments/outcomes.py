@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from runs.summary import FAILED_ENDS
+from runs.record.summary import FAILED_ENDS
 
 
 @dataclass(frozen=True, slots=True)

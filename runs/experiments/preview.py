@@ -10,8 +10,8 @@ from runs.experiments.frozen_files import SPEC_DIR
 from runs.experiments.lifecycle import approved_design
 from runs.experiments.resources import endpoints_of
 from runs.experiments.wording import counted
-from runs.operator import load_operator
-from runs.spec import RunSpec
+from runs.spec.run import RunSpec
+from runs.spec.server_config import load_operator
 
 FEWEST_USEFUL_TASKS = 6
 

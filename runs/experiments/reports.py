@@ -6,14 +6,14 @@ from typing import Any
 import orjson
 from django.db.models import Count, Q
 
-from runs.address import public_url
 from runs.experiments.debate import CARRIED, EACH_ROUND_ALONE
 from runs.experiments.models import Experiment
 from runs.experiments.outcomes import MEASURES, Observation, Outcome, balanced
 from runs.experiments.wording import counted
 from runs.models import Run
-from runs.results import closing_error
-from runs.summary import FAILED_ENDS
+from runs.record.results import closing_error
+from runs.record.summary import FAILED_ENDS
+from runs.system.address import public_url
 
 type Json = dict[str, Any]
 

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 from runs.experiments.design import Design
 from runs.experiments.frozen_files import changed_files, digest_of_json
-from runs.members.specs import ModelChoice
-from runs.operator import Operator
-from runs.spec import RunSpec
-from runs.spec_errors import Problem, SpecError
-from runs.spec_trust import trust_problems
+from runs.spec.errors import Problem, SpecError
+from runs.spec.members import ModelChoice
+from runs.spec.run import RunSpec
+from runs.spec.server_config import Operator
+from runs.spec.trust import trust_problems
 
 
 def models_of(spec: RunSpec) -> list[ModelChoice]:

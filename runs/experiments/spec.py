@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, field_validator
 
 from runs.experiments.outcomes import MEASURES
-from runs.goals.harness import LARGEST_SEED
-from runs.members.specs import CommandLine, Table
-from runs.spec import Answer, Duration, Line, Positive, Text
-from runs.spec_errors import suggest, validated
-from runs.until import parse_count
+from runs.spec.errors import suggest, validated
+from runs.spec.harness import LARGEST_SEED
+from runs.spec.members import CommandLine, Table
+from runs.spec.run import Answer, Duration, Line, Positive, Text
+from runs.spec.until import parse_count
 
 MOST_RUNS = 100_000
 MOST_ARMS = 64

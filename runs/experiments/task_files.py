@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from runs.experiments.spec import MOST_RUNS, Task
-from runs.files import BadFile
-from runs.spec_errors import Problem, SpecError, problems_in
-from runs.tables import Row, read_table
+from runs.formats.files import BadFile
+from runs.formats.tables import Row, read_table
+from runs.spec.errors import Problem, SpecError, problems_in
 
 COLUMNS = {
     "id": ("task id", "task", "question id"),

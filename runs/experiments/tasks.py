@@ -15,7 +15,7 @@ def enqueue(experiment: Experiment) -> None:
 
 @task
 def work_a_while(experiment_id: str) -> None:
-    from runs.experiments.lanes import work
+    from runs.experiments.workers import work
 
     if not work(Experiment.objects.get(pk=experiment_id), stopping, SLICE_SECONDS):
         work_a_while.enqueue(experiment_id)

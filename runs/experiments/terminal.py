@@ -14,7 +14,7 @@ from runs.experiments.audit import Audit
 from runs.experiments.outcomes import MEASURES
 from runs.experiments.presentation import Entry, Row
 from runs.experiments.wording import counted
-from runs.terminal import one_line, plain
+from runs.kit.terminal import one_line, plain
 
 ARM_COLUMN_WIDTH = 24
 MOST_LINES = 24

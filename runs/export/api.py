@@ -3,9 +3,9 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from runs.api.base import ApiView
 from runs.experiments.access import experiment_for
 from runs.export.exporting import download
+from runs.kit.api.base import ApiView
 
 _ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
 

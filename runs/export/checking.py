@@ -12,9 +12,9 @@ from runs.export.derived import EPISODE, REPORT, Derived, spec_in
 from runs.export.description import read_description
 from runs.export.log import LOG, sealed_in
 from runs.export.manifest import DESIGN, EXPERIMENT, MANIFEST, RUNS, first_unlisted, run_folders
-from runs.files import BadFile, file_digest, is_zip, json_documents, unpacked
-from runs.importers.extractors import EXTRACTORS
-from runs.importers.scoring import IMPORTED, first_extractor
+from runs.formats.files import BadFile, file_digest, is_zip, json_documents, unpacked
+from runs.record.extractors import EXTRACTORS
+from runs.record.scoring import IMPORTED, first_extractor
 
 # What entries with sound hashes but a made-up shape raise.
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, StopIteration, RecursionError)

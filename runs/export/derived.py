@@ -10,10 +10,10 @@ from boards.agreement import ballots
 from boards.chain import posted
 from boards.posts import Posted, post_id
 from runs.export.log import LOG, records_in
-from runs.files import file_digest
-from runs.goals.episode import check_results, episode, policy_events
-from runs.importers.scoring import first_extractor, normalised_gold, outcome, turns_under
-from runs.safe_csv import csv_lines
+from runs.formats.files import file_digest
+from runs.formats.safe_csv import csv_lines
+from runs.modes.goal.episode import check_results, episode, policy_events
+from runs.record.scoring import first_extractor, normalised_gold, outcome, turns_under
 
 EPISODE = "episode.json"
 POLICY, CHECKS = "policy.ndjson", "checks.ndjson"

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from runs.export.manifest import EXPERIMENT
-from runs.files import BadFile, json_documents
-from runs.importers.transcript import parse
+from runs.formats.files import BadFile, json_documents
+from runs.formats.parsing import parse
 
 ID_PATTERN = r"^[a-z0-9]{12,32}$"
 

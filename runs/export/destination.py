@@ -15,7 +15,7 @@ from runs.export.description import read_description
 from runs.export.exporting import export
 from runs.export.log import LOG, board_of
 from runs.export.manifest import MANIFEST, OWN_FILES, RUNS
-from runs.management.base import BadInput
+from runs.kit.commands import BadInput
 from runs.models import Run
 
 

@@ -13,7 +13,7 @@ from runs.export.derived import REPORT
 from runs.export.description import DescribedCell, Description
 from runs.export.manifest import EXPERIMENT, MANIFEST, RESULTS, RUNS, manifest_lines
 from runs.export.writing import write_run, write_text
-from runs.files import file_digest
+from runs.formats.files import file_digest
 
 
 def write_experiment(experiment: Experiment, folder: Path) -> Head:

@@ -8,7 +8,7 @@ import orjson
 
 from boards.chain import BrokenChain, Record, Sealed
 from boards.posts import WITHHELD
-from runs.files import MAX_DOCUMENT
+from runs.formats.files import MAX_DOCUMENT
 
 LOG = "log.ndjson"
 

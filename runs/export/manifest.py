@@ -4,7 +4,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from runs.export.derived import REPORT, RUN_FILES
-from runs.files import file_digest
+from runs.formats.files import file_digest
 
 MANIFEST = "SHA256SUMS"
 EXPERIMENT = "experiment.json"

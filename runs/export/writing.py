@@ -14,9 +14,9 @@ from boards.posts import Head
 from boards.reading import sealed_entries
 from runs.export.derived import REPORT, Derived
 from runs.export.log import LOG, line_of
-from runs.importers.origins import rescored_with
 from runs.models import Run
-from runs.results import outcome_sentence, vote_history
+from runs.record.origins import rescored_with
+from runs.record.results import outcome_sentence, vote_history
 
 POSTS_IN_REPORT = 2000
 

@@ -6,11 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.reading import records
-from runs.api.base import ApiView
-from runs.api.errors import ApiError
-from runs.goals.audit import policy_violations
 from runs.goals.status import goal_status
+from runs.kit.api.base import ApiView
+from runs.kit.api.errors import ApiError
 from runs.models import Run
+from runs.modes.goal.audit import policy_violations
 
 
 class GoalMemberSerializer(serializers.Serializer[Any]):

@@ -1,10 +1,10 @@
 """The demo's goal run: scripted members claim too early, and a real verifier sends them back to work."""
 
 from boards.models import Project
-from runs.driving import drive
-from runs.goals.workspace import remove_workspace
-from runs.lifecycle import create_run
-from runs.spec import parse_spec
+from runs.engine.driving import drive
+from runs.engine.lifecycle import create_run
+from runs.engine.workspace import remove_workspace
+from runs.spec.run import parse_spec
 
 _CHECK = """posts=$(cat); status=0
 for heading in Added Fixed Upgrading; do

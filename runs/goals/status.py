@@ -5,10 +5,10 @@ from typing import Any
 from django.db.models import Q
 
 from boards.reading import records
-from runs.activity import latest_signs
-from runs.goals.episode import check_results, episode
 from runs.models import Run
-from runs.spec import RunSpec
+from runs.modes.goal.episode import check_results, episode
+from runs.record.activity import latest_signs
+from runs.spec.run import RunSpec
 
 _ENTRY_TYPES = ("spec", "policy_set", "policy", "check_started", "check", "closed")
 _FROM_EPISODE = (

@@ -7,16 +7,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.models import Role
-from runs.address import public_url
-from runs.api.base import ApiView
-from runs.api.errors import ApiError
-from runs.importers import extraction, serializers, uploads
+from runs.importers import serializers, uploads
 from runs.importers.forms import whole
 from runs.importers.models import Upload
-from runs.importers.origins import extractor_of
 from runs.importers.rescoring import NotRescorable, rescore
-from runs.importers.scoring import IMPORTED
-from runs.results import vote_history
+from runs.kit.api.base import ApiView
+from runs.kit.api.errors import ApiError
+from runs.record import extraction
+from runs.record.origins import extractor_of
+from runs.record.results import vote_history
+from runs.record.scoring import IMPORTED
+from runs.system.address import public_url
 
 
 class Imports(ApiView):

@@ -3,9 +3,9 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from runs.importers.extractors import EXTRACTORS
 from runs.importers.names import LABELS
 from runs.importers.uploads import Sent
+from runs.record.extractors import EXTRACTORS
 
 
 class UploadForm(forms.Form):

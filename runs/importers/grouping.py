@@ -1,8 +1,8 @@
 """Makes an experiment of the runs that one file holds."""
 
 from runs.importers.models import ImportedFile
-from runs.importers.scoring import first_extractor
 from runs.models import Run
+from runs.record.scoring import first_extractor
 
 ALWAYS_TASKS = ("du-debate", "mallm", "inspect")
 

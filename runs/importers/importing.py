@@ -17,7 +17,7 @@ from runs.audit.trail import audit
 from runs.export.checking import is_experiment_export, verify_export
 from runs.export.derived import EPISODE
 from runs.export.log import LOG, sealed_in
-from runs.files import BadFile, file_digest, is_zip, open_zip, unpacked
+from runs.formats.files import BadFile, file_digest, is_zip, open_zip, unpacked
 from runs.importers import formats, grouping
 from runs.importers.formats.goal_episode import ROOM, companions
 from runs.importers.formats.inspect_ai import HEADER_FILES

@@ -1,7 +1,7 @@
 from django.conf import settings
 from django.db import connection, models
 
-from boards.models import Board, Project
+from boards.models import Project
 from boards.models.record import new_id
 from runs.importers.names import LABELS
 
@@ -30,26 +30,6 @@ class ImportedFile(models.Model):
         """Makes two imports of this file take turns, until the transaction ends."""
         if connection.features.has_select_for_update:
             ImportedFile.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
-
-
-class Origin(models.Model):
-    """Where an imported board came from. It is kept outside the chain, which an export brings with it."""
-
-    board = models.OneToOneField(Board, models.PROTECT, primary_key=True, related_name="origin")
-    file = models.ForeignKey(ImportedFile, models.PROTECT, related_name="origins", db_index=False)
-    position = models.PositiveIntegerField(help_text="Which of the file's runs this is.")
-    stored = models.PositiveBigIntegerField(
-        default=0, help_text="An interrupted import carries on from here."
-    )
-    rescored_with = models.CharField(max_length=32, blank=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["file", "position"], name="one_board_per_place_in_file")
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.board_id} from {self.file}"
 
 
 class Upload(models.Model):

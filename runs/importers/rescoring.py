@@ -9,11 +9,10 @@ from django.db.models import Q, QuerySet
 from boards.reading import records
 from boards.wakeups import touch
 from runs.audit.trail import audit
-from runs.importers.models import Origin
-from runs.importers.origins import turns_with
 from runs.importers.pacing import OPENING_A_RUN, Step, write_in_turns
-from runs.importers.scoring import IMPORTED, first_extractor, normalised_gold, outcome
-from runs.models import Run
+from runs.models import Origin, Run
+from runs.record.origins import turns_with
+from runs.record.scoring import IMPORTED, first_extractor, normalised_gold, outcome
 
 
 class NotRescorable(ValueError):

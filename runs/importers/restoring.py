@@ -15,21 +15,21 @@ from boards.posts import KINDS, Head
 from boards.state import BoardState
 from boards.text import storable, storable_json
 from boards.writer import restore, write
-from runs import summary
 from runs.export.checking import MALFORMED, rescored_with
 from runs.export.description import ID_PATTERN
 from runs.export.log import records_in, sealed_in
-from runs.files import BadFile, file_digest
-from runs.frozen_spec import spec_of
-from runs.importers.extractors import EXTRACTORS
-from runs.importers.models import ImportedFile, Origin
+from runs.formats.files import BadFile, file_digest
+from runs.importers.models import ImportedFile
 from runs.importers.names import EXPORT
 from runs.importers.pacing import OPENING_A_RUN, Step, in_batches, weight_of
-from runs.importers.scoring import IMPORTED, first_extractor, normalised_gold, outcome, turns_under
 from runs.importers.staging import LARGEST_NUMBER, LONGEST_RUN_MS
-from runs.models import Run
-from runs.spec import parse_spec
-from runs.spec_errors import SpecError
+from runs.models import Origin, Run
+from runs.record import summary
+from runs.record.extractors import EXTRACTORS
+from runs.record.frozen_spec import spec_of
+from runs.record.scoring import IMPORTED, first_extractor, normalised_gold, outcome, turns_under
+from runs.spec.errors import SpecError
+from runs.spec.run import parse_spec
 
 
 class Restoration:

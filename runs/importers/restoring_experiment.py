@@ -17,7 +17,7 @@ from runs.export.checking import MALFORMED
 from runs.export.description import DescribedCell, Description, read_description
 from runs.export.log import LOG
 from runs.export.manifest import DESIGN, EXPERIMENT, RUNS
-from runs.files import BadFile
+from runs.formats.files import BadFile
 from runs.importers.restoring import Restoration
 from runs.models import Run
 

@@ -2,8 +2,8 @@ from typing import Any
 
 from rest_framework import serializers as s
 
-from runs.importers.extractors import EXTRACTORS
 from runs.importers.names import LABELS
+from runs.record.extractors import EXTRACTORS
 
 LONGEST_WAIT = 30
 

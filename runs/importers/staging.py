@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 
 from boards.names import MAX_NAME_CHARS
 from boards.posts import post_id
-from runs.files import BadFile
-from runs.importers.extractors import CALCULATION_NOTE, EXTRACTORS, SELF_EVIDENT, boxes_a_calculation
+from runs.formats.files import BadFile
 from runs.importers.quotes import SHORTEST, without_quotes
 from runs.importers.transcript import Evidence, Item, Key, Message, Notes, Transcript, Usage
+from runs.record.extractors import CALCULATION_NOTE, EXTRACTORS, SELF_EVIDENT, boxes_a_calculation
 
 MAX_RUNS = 100_000
 MAX_SPEAKERS = 10_000

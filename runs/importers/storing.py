@@ -13,13 +13,13 @@ from boards.rules import Rules
 from boards.spans import to_spans
 from boards.text import storable, storable_json
 from boards.writer import Writer, write, write_new
-from runs import summary
-from runs.importers.extractors import EXTRACTORS
-from runs.importers.models import ImportedFile, Origin
+from runs.importers.models import ImportedFile
 from runs.importers.pacing import OPENING_A_RUN, Step, in_batches, weight_of, write_in_turns
-from runs.importers.scoring import IMPORTED, is_turn, normalised_gold, outcome
 from runs.importers.staging import StagedEvidence, StagedPost, StagedRun, Staging
-from runs.models import Run
+from runs.models import Origin, Run
+from runs.record import summary
+from runs.record.extractors import EXTRACTORS
+from runs.record.scoring import IMPORTED, is_turn, normalised_gold, outcome
 
 LONGEST_NAME = 120
 # No member ever reads an imported board, so it needs no index of who may be handed what.

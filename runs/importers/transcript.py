@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
-from runs.files import BadFile, json_records
+from runs.formats.files import json_records
 
 type Key = str | int
 """A message's id in its source."""
@@ -105,16 +105,6 @@ class Record(BaseModel):
     @property
     def rest(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
-
-
-def parse[T: BaseModel](model: type[T], value: Any, place: str) -> T:
-    try:
-        return model.model_validate(value)
-    except ValidationError as error:
-        problem = error.errors(include_input=False)[0]
-        where = ".".join(str(step)[:40] for step in problem["loc"])
-        cause = "should be a JSON object" if problem["type"] == "model_type" else problem["msg"].lower()
-        raise BadFile(f"{place}: {f'`{where}`: ' if where else ''}{cause}") from None
 
 
 def has_keys(value: Any, *keys: str) -> bool:

@@ -18,7 +18,7 @@ from django.utils import timezone
 from boards.models import Project, Role
 from boards.text import quoted, storable
 from runs.access import Person, projects_for
-from runs.files import MB
+from runs.formats.files import MB
 from runs.importers.models import Upload, UploadPiece
 from runs.importers.pacing import BATCH, Step, write_in_turns
 

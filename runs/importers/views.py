@@ -10,13 +10,14 @@ from django.views.decorators.http import require_GET, require_POST
 
 from boards.models import Role
 from runs.access import project_for, run_for, signed_in
-from runs.importers import extraction, uploads
+from runs.importers import uploads
 from runs.importers.forms import RescoreForm, UploadForm
-from runs.importers.origins import extractor_of, origin_of
 from runs.importers.rescoring import NotRescorable, imported_with, rescore
-from runs.importers.scoring import IMPORTED, first_extractor
+from runs.kit.tab import RunTab
 from runs.models import Run
-from runs.pages.tab import RunTab
+from runs.record import extraction
+from runs.record.origins import extractor_of, origin_of
+from runs.record.scoring import IMPORTED, first_extractor
 
 FILES_A_PAGE = 100
 TURNS_A_PAGE = 100
@@ -97,3 +98,7 @@ def rescore_run(request: HttpRequest, run_id: str) -> HttpResponse:
             request, f"Scored {count:,} run{pluralize(count)} with {form.cleaned_data['extractor']}."
         )
     return redirect("run-source" if run.imported else "run", run.id)
+
+
+def source_tab(run: Run) -> dict[str, str]:
+    return {"source": "source/"} if run.imported else {}

@@ -9,11 +9,10 @@ import orjson
 
 from boards.posts import Posted
 from boards.reading import posts_numbered
+from runs.kit.cards import render_posts
 from runs.live.marks import Mark
 from runs.live.sizes import how_many_fit
-from runs.models import Run
-from runs.pages.fragments import render_posts
-from runs.sharing.models import SharedRun
+from runs.models import Run, SharedRun
 
 MAX_FRAME_BYTES = 1_000_000
 USUAL_FRAME_BYTES = 256 * 1024

@@ -8,7 +8,7 @@ from runs.members.python import PythonMember
 from runs.members.quoter import QuoterMember
 from runs.members.script import ScriptMember
 from runs.members.simulated import SimulatedMember
-from runs.members.specs import (
+from runs.spec.members import (
     CommandSpec,
     MemberSpec,
     ModelChoice,
@@ -18,8 +18,8 @@ from runs.members.specs import (
     ScriptSpec,
     SimulatedSpec,
 )
-from runs.operator import load_operator
-from runs.spec import DEFAULT_CLAIM, RunSpec, SpecError
+from runs.spec.run import DEFAULT_CLAIM, RunSpec, SpecError
+from runs.spec.server_config import load_operator
 
 
 def build_member(

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 from runs.members.base import Reply, SetupError, Turn, TurnError
 from runs.members.protocol import as_one_prompt
-from runs.operator import Command
-from runs.processes import Finished, run_command
+from runs.spec.server_config import Command
+from runs.system.processes import Finished, run_command
 
 MAX_REPLY_BYTES = 1_000_000
 STDERR_CHARS = 1_000

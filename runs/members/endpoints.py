@@ -12,7 +12,7 @@ import httpx2
 from pydantic_ai.models import Model
 
 from runs.members.base import SetupError
-from runs.members.specs import ModelChoice, endpoint_url
+from runs.spec.members import ModelChoice, endpoint_url
 
 COMPATIBLE = "compatible"
 NO_KEY = "no-key"

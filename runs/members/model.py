@@ -15,9 +15,9 @@ from pydantic_ai.tools import ToolDefinition
 from runs.members.base import Message, Reply, ToolCall, Turn, TurnError
 from runs.members.endpoints import find_endpoint
 from runs.members.model_errors import PassingError, explain
-from runs.members.redaction import without_secrets
-from runs.members.specs import ModelChoice
 from runs.members.tools import TOOLS
+from runs.spec.members import ModelChoice
+from runs.system.redaction import without_secrets
 
 BACK_OFF_SECONDS = (0.5, 1, 2, 4, 8)
 # Rate limits are mostly by the minute, so the waits must add up to one.

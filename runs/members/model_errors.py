@@ -8,7 +8,7 @@ from pydantic_ai import exceptions as ai
 from boards.text import listed
 from runs.members.base import SetupError, TurnError
 from runs.members.endpoints import COMPATIBLE, Endpoint, NotAModelServer
-from runs.members.redaction import without_secrets
+from runs.system.redaction import without_secrets
 
 DETAIL_CHARS = 400
 PASSING_STATUSES = (408, 409, 425, 429)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from boards.canonical import canonical
 from runs.members.base import Reply, SetupError, Turn, TurnError
-from runs.members.redaction import secrets_in_environment, without_secrets
+from runs.system.redaction import secrets_in_environment, without_secrets
 
 type Agent = Callable[[Turn], object]
 

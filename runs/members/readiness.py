@@ -1,8 +1,8 @@
 """Finds what is sure to stop a member in this process, before a run is stored."""
 
 from runs.members.build import Unusable, build_member
-from runs.spec import RunSpec
-from runs.spec_errors import Problem, SpecError
+from runs.spec.errors import Problem, SpecError
+from runs.spec.run import RunSpec
 
 
 def check_ready(spec: RunSpec, source: str | None = None) -> None:

@@ -13,7 +13,7 @@ from boards.posts import RUNNER, Posted, is_member
 from boards.votes import VoteRule, normalise_answer, parse_vote
 from runs.members import phrases
 from runs.members.base import Reply, Turn
-from runs.members.specs import SimulatedSpec
+from runs.spec.members import SimulatedSpec
 
 CHARS_PER_TOKEN = 4
 INSTRUCTION_CHARS = 480

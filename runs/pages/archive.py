@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from boards.models import Role
 from runs.access import projects_for, runs_for
-from runs.filters import RunFilter
+from runs.kit.run_filters import RunFilter
 from runs.models import Status
 from runs.review.models import label_names
 from runs.review.notes import labels_by_run
@@ -41,4 +41,4 @@ def archive(request: HttpRequest) -> HttpResponse:
         "projects": projects,
         "may_start": projects_for(request.user, Role.RUNNER).exists(),
     }
-    return render(request, "runs/archive.html", context)
+    return render(request, "pages/archive.html", context)

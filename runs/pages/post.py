@@ -3,27 +3,19 @@
 from functools import cached_property
 from typing import Any
 
-from django.http import Http404
-
-from boards.posts import Posted, post_number
+from boards.posts import Posted
 from boards.reading import posts_numbered, posts_of, shown
-from runs.pages.fragments import cards
-from runs.pages.tab import RunTab
+from runs.kit.cards import cards
+from runs.kit.tab import RunTab, post_or_404
 from runs.review.panel import review_context
 from runs.withholding.subject import withholding_of
 
 NEIGHBOURS = 20
 
 
-def post_or_404(run_id: str, post_id: str) -> Posted:
-    for post in posts_numbered(run_id, [post_number(post_id) or 0]):
-        return post
-    raise Http404("This run has no such post.")
-
-
 class PostPage(RunTab):
     shareable = True
-    template_name = "runs/post_page.html"
+    template_name = "pages/post_page.html"
 
     @cached_property
     def posted(self) -> Posted:

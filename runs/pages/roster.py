@@ -8,10 +8,10 @@ from django.db.models import Count
 from boards.agreement import Ballot, standing_votes
 from boards.models import Post
 from boards.posts import is_member
-from runs.activity import latest_signs
+from runs.kit.colours import member_colour
 from runs.models import Run
-from runs.pages.colours import member_colour
-from runs.results import spelled
+from runs.record.activity import latest_signs
+from runs.record.results import spelled
 
 
 @dataclass(frozen=True, slots=True)

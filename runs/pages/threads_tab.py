@@ -9,7 +9,7 @@ from django.core.paginator import Paginator
 
 from boards.posts import post_number
 from boards.reading import posts_numbered, posts_of
-from runs.pages.tab import RunTab
+from runs.kit.tab import RunTab
 from runs.pages.trees import Row, thread_rows
 from runs.pages.windows import WINDOW
 
@@ -17,7 +17,7 @@ from runs.pages.windows import WINDOW
 class ThreadsTab(RunTab):
     tab = "threads"
     shareable = True
-    template_name = "runs/threads.html"
+    template_name = "pages/threads.html"
 
     def get_tab_context(self) -> dict[str, Any]:
         run = self.run

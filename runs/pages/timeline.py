@@ -10,10 +10,11 @@ from boards.models import Post
 from boards.posts import KINDS, post_number
 from boards.reading import posts_numbered, posts_of, withheld_seqs
 from runs.access import is_shared
+from runs.kit.notes import WHOLE_RUN
+from runs.kit.tab import RunTab
 from runs.pages.roster import post_counts, seats
-from runs.pages.tab import RunTab
 from runs.pages.windows import Window, window_after, window_around, window_before
-from runs.review.models import WHOLE_RUN, Labelling
+from runs.review.models import Labelling
 from runs.review.notes import notes_in
 
 MAX_SEATS_SHOWN = 100
@@ -44,7 +45,7 @@ class TimelineForm(forms.Form):
 class TimelineTab(RunTab):
     tab = "timeline"
     shareable = True
-    template_name = "runs/timeline.html"
+    template_name = "pages/timeline.html"
 
     def get_tab_context(self) -> dict[str, Any]:
         run, form = self.run, TimelineForm(self.request.GET)

@@ -6,9 +6,9 @@ from typing import Any
 from django.core.paginator import Paginator
 
 from boards.reading import posts_numbered
-from runs.pages.colours import series_colour
+from runs.kit.colours import series_colour
+from runs.kit.tab import RunTab
 from runs.pages.support_chart import SupportChart
-from runs.pages.tab import RunTab
 from runs.pages.tally import by_column, cells, support
 
 COLUMNS = 10
@@ -19,7 +19,7 @@ FLIPS = 20
 class VotesTab(RunTab):
     tab = "votes"
     shareable = True
-    template_name = "runs/votes.html"
+    template_name = "pages/votes.html"
 
     @cached_property
     def carry(self) -> bool:

@@ -13,11 +13,11 @@ from rest_framework.response import Response
 from boards.models import Role
 from boards.posts import post_id, post_number
 from runs.access import runs_for
-from runs.api.base import ApiView
-from runs.api.errors import ApiError
+from runs.kit.api.base import ApiView
+from runs.kit.api.errors import ApiError
+from runs.kit.run_json import run_json, run_line_json
 from runs.replay.lineage import stored_ancestry
 from runs.replay.models import replay_of
-from runs.results import run_json, run_line_json
 
 
 class ReplayRequest(serializers.Serializer[Any]):

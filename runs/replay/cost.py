@@ -7,7 +7,7 @@ from typing import Self
 from django.template.defaultfilters import pluralize
 
 from boards.models import Entry
-from runs.drivers.acting import MAX_CALLS_PER_TURN
+from runs.engine.acting import MAX_CALLS_PER_TURN
 from runs.models import Run
 from runs.replay.source import WHOLE_ENDINGS
 from runs.replay.terms import Seat, Terms

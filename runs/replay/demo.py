@@ -1,11 +1,11 @@
 """The demo's meeting and replays."""
 
 from boards.models import Project
-from runs.driving import drive
-from runs.lifecycle import create_run
+from runs.engine.driving import drive
+from runs.engine.lifecycle import create_run
 from runs.models import Run
 from runs.replay.planning import create_replay, plan_replay
-from runs.spec import parse_spec
+from runs.spec.run import parse_spec
 
 _MEETING = {
     "name": "Three quoters meet",

@@ -13,20 +13,20 @@ from boards.chain import Record
 from boards.posts import is_member
 from boards.state import BoardState
 from boards.writer import Writer
-from runs.bounds import bounds_reached
-from runs.drivers.jobs import Job
-from runs.drivers.meeting import MeetingDriver, Waiting
-from runs.drivers.swarm import SwarmDriver
-from runs.lifecycle import close_on
+from runs.engine.bounds import bounds_reached
+from runs.engine.jobs import Job
+from runs.engine.lifecycle import close_on
 from runs.meeting.comparison import Place
 from runs.models import Run
+from runs.modes.meeting.driver import MeetingDriver, Waiting
+from runs.modes.swarm.driver import SwarmDriver
+from runs.record.transcript import Call
 from runs.replay.copying import Copier, reusing
 from runs.replay.planning import spec_in
 from runs.replay.reuse import Reuse
 from runs.replay.source import Source, masked, place_of
 from runs.replay.turns import MeetingReplayTurns, ReplayTurns
 from runs.replay.withheld import withhold_as_source_does
-from runs.transcript import Call
 
 type Step = Record | str
 """An entry of the source, or a member's name for whatever is left of its turn."""

@@ -8,7 +8,7 @@ from boards.models import Entry, Project
 from runs.models import Run
 from runs.replay.models import Replay, terms_entry
 from runs.replay.terms import Terms
-from runs.spec_errors import SpecError
+from runs.spec.errors import SpecError
 
 
 def link_imported(project: Project) -> None:

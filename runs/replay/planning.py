@@ -16,11 +16,9 @@ from boards.reading import posts_numbered
 from boards.text import listed
 from boards.writer import Writer
 from runs.audit.trail import audit
-from runs.frozen_spec import SPEC_SEQ
-from runs.lifecycle import creating_run
-from runs.members.specs import MemberSpec
+from runs.engine.lifecycle import creating_run
 from runs.models import Run
-from runs.operator import load_operator
+from runs.record.frozen_spec import SPEC_SEQ
 from runs.replay.copying import reusing
 from runs.replay.cost import Cost, Stint, stints_of
 from runs.replay.models import Replay, terms_of
@@ -28,9 +26,11 @@ from runs.replay.swaps import Changes, check_names, swapped_seat
 from runs.replay.terms import EarlierSeat, Seat, Swap, Terms
 from runs.replay.trust import adopted, needs_command_line, resolved, untrusted_in
 from runs.replay.withheld import scripts_withheld, withhold_as_source_does
-from runs.spec import RunSpec, parse_spec
-from runs.spec_errors import Problem, SpecError
-from runs.spec_trust import check_trust
+from runs.spec.errors import Problem, SpecError
+from runs.spec.members import MemberSpec
+from runs.spec.run import RunSpec, parse_spec
+from runs.spec.server_config import load_operator
+from runs.spec.trust import check_trust
 from runs.tasks import enqueue
 
 MODES = ("meeting", "swarm")

@@ -11,6 +11,7 @@ from boards.posts import WITHHELD
 from boards.reading import records
 from runs.meeting.comparison import Comparison, compare
 from runs.models import Run
+from runs.record.results import spelled
 from runs.replay.lineage import stored_log
 from runs.replay.models import Replay, replay_of
 from runs.replay.terms import Terms
@@ -82,8 +83,6 @@ class Report:
 
     @property
     def outcome_change(self) -> str:
-        from runs.results import spelled
-
         before, after = self.replay.source, self.replay.run
         if not after.closed:
             return ""

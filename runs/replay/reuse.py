@@ -3,9 +3,9 @@
 from collections import Counter
 from operator import attrgetter
 
+from runs.record.transcript import Call, Transcript
 from runs.replay.source import Source, place_of
 from runs.replay.terms import Terms
-from runs.transcript import Call, Transcript
 
 _AS_READ = attrgetter("author", "kind", "text", "to", "re_number", "cites", "vote")
 

@@ -7,8 +7,8 @@ from boards.chain import Record
 from boards.posts import RUNNER, WITHHELD
 from boards.reading import records
 from runs.meeting.comparison import places
+from runs.record.transcript import Call, Transcript
 from runs.replay.withheld import Secrets
-from runs.transcript import Call, Transcript
 
 WHOLE_ENDINGS = ("agreed", "rounds", "done")
 

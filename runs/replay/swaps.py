@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from boards.text import listed, quoted, storable_json
-from runs.members.specs import SPEC_OF_KIND
 from runs.replay.terms import Seat
-from runs.spec_errors import Problem, SpecError, problems_in, suggest
+from runs.spec.errors import Problem, SpecError, problems_in, suggest
+from runs.spec.members import SPEC_OF_KIND
 
 type Changes = Mapping[str, Mapping[str, Any]]
 """For each member to swap, its new fields. None unsets a field."""

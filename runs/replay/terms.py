@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from runs.spec_errors import Problem, SpecError
+from runs.spec.errors import Problem, SpecError
 
 type Seat = Mapping[str, Any]
 """A `[[members]]` table."""

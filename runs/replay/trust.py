@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterable
 
-from runs.members.specs import MemberSpec, ModelChoice
-from runs.operator import FILE_NAME, Operator
 from runs.replay.terms import Seat
-from runs.spec import RunSpec
-from runs.spec_errors import Problem, SpecError
-from runs.spec_trust import check_trust
+from runs.spec.errors import Problem, SpecError
+from runs.spec.members import MemberSpec, ModelChoice
+from runs.spec.run import RunSpec
+from runs.spec.server_config import FILE_NAME, Operator
+from runs.spec.trust import check_trust
 
 _ADDRESS = ("base_url", "api_key_env")
 

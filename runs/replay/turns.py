@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from runs.drivers.lockstep import MeetingTurns
-from runs.drivers.turns import Turns
+from runs.engine.turns import Turns
 from runs.members.base import Member
 from runs.members.build import Unusable
+from runs.modes.meeting.turns import MeetingTurns
+from runs.record.transcript import Call
 from runs.replay.trust import untrusted_in
-from runs.transcript import Call
 
 
 class ReplayTurns(Turns):

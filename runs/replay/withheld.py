@@ -8,7 +8,7 @@ from boards.chain import Record
 from boards.posts import WITHHELD
 from boards.reading import sealed_entries, withheld_seqs
 from boards.writer import Writer
-from runs.frozen_spec import SPEC_SEQ
+from runs.record.frozen_spec import SPEC_SEQ
 from runs.replay.models import Replay
 
 

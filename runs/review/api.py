@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.models import Role
-from runs.api.base import ApiView, NewestFirst
+from runs.kit.api.base import ApiView, NewestFirst
 from runs.models import Run
 from runs.review import comments, labels, mast
 from runs.review.models import Comment, Labelling, LabelSet

@@ -14,8 +14,9 @@ from boards.text import quoted, storable
 from boards.wakeups import touch
 from runs.access import may
 from runs.audit.trail import audit
+from runs.kit.notes import WHOLE_RUN
 from runs.models import Run
-from runs.review.models import MAX_COMMENT_CHARS, WHOLE_RUN, Comment
+from runs.review.models import MAX_COMMENT_CHARS, Comment
 
 
 def place_in(run: Run, post_id: str | None) -> int:

@@ -1,7 +1,7 @@
 from django.contrib.auth.models import User
 
 from boards.models import Project
-from runs.results import vote_history
+from runs.record.results import vote_history
 from runs.review.comments import add_comment
 from runs.review.labels import put_label
 from runs.review.mast import add_mast

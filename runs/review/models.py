@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 
 from boards.models import Project
 from boards.posts import post_id
+from runs.kit.notes import WHOLE_RUN
 from runs.models import Run
 
-WHOLE_RUN = 0
 MAX_COMMENT_CHARS = 10_000
 
 

@@ -2,21 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from runs.access import is_shared
+from runs.kit.notes import Notes
 from runs.models import Run
-from runs.review.models import Comment, Labelling
-
-
-@dataclass(slots=True)
-class Notes:
-    """What a post or a run shows of its review, wherever it is listed."""
-
-    labels: list[str] = field(default_factory=list)
-    comments: int = 0
+from runs.review.models import Comment, Labelling, labellings_named
 
 
 def notes_in(run: Run, which: Q) -> dict[int, Notes]:
@@ -47,3 +40,7 @@ def threads(comments: Iterable[Comment]) -> list[list[Comment]]:
     for comment in comments:
         grouped[comment.thread_id or comment.pk].append(comment)
     return list(grouped.values())
+
+
+def runs_labelled(name: str) -> QuerySet[Labelling, Any]:
+    return labellings_named(name).values("run_id")

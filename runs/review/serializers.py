@@ -2,8 +2,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from runs.address import public_url
 from runs.review.models import MAX_COMMENT_CHARS, Comment, Label, Labelling, LabelSet
+from runs.system.address import public_url
 
 _ON_A_POST = "A post's id, such as p3. Leave it out for the run as a whole."
 

@@ -9,10 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from runs.address import public_url
-from runs.api.base import ApiView
+from runs.kit.api.base import ApiView
 from runs.search.finding import Hit, Results
 from runs.search.forms import SearchForm
+from runs.system.address import public_url
 
 _PARAMETERS = [
     OpenApiParameter(

@@ -10,7 +10,7 @@ from boards.models import Post, Project
 from boards.posts import Posted
 from boards.reading import shown_by_id
 from runs.access import Person, projects_for
-from runs.filters import OUTCOMES
+from runs.kit.run_filters import OUTCOMES
 from runs.models import Run
 from runs.review.models import labellings_named
 from runs.search import index

@@ -7,7 +7,7 @@ from django import forms
 from boards.posts import KINDS
 from boards.text import storable
 from runs.access import Person
-from runs.filters import OUTCOMES
+from runs.kit.run_filters import OUTCOMES
 from runs.search.finding import PAGE, Filters, Results, search
 from runs.search.query import MAX_QUERY_CHARS, parse
 

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.models import Role
-from runs.api.base import ApiView
+from runs.kit.api.base import ApiView
 from runs.sharing import links
 
 

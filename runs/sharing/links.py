@@ -9,10 +9,9 @@ from django.http import Http404
 from django.utils import timezone
 
 from boards.tokens import digest, new_secret
-from runs.address import public_url
 from runs.audit.trail import audit
-from runs.models import Run
-from runs.sharing.models import ShareLink
+from runs.models import Run, ShareLink
+from runs.system.address import public_url
 
 DEFAULT_DAYS = 7
 MOST_DAYS = 365

@@ -10,10 +10,10 @@ from boards.posts import PERSON_PREFIX, Outcome
 from boards.writer import write
 from runs.access import Person, projects_for
 from runs.audit.trail import audit
-from runs.lifecycle import close_on, create_run, external_tokens
+from runs.engine.lifecycle import close_on, create_run, external_tokens
+from runs.engine.posting import Poster
 from runs.models import Run
-from runs.posting import Poster
-from runs.spec import RunSpec
+from runs.spec.run import RunSpec
 from runs.tasks import enqueue
 
 

@@ -9,9 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.models import Role
-from runs.api.base import ApiView
-from runs.goals.harness import HARNESS_MODES
-from runs.operator import load_operator
+from runs.kit.api.base import ApiView
+from runs.spec.harness import HARNESS_MODES
+from runs.spec.server_config import load_operator
 from runs.starting import held_keys, seats
 from runs.starting.actions import projects_to_start_in
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from boards.reading import posts_numbered
 from runs.models import Run
-from runs.operator import Operator
 from runs.replay.withheld import scripts_withheld
-from runs.spec import Problem, RunSpec
-from runs.spec_trust import trust_problems
+from runs.spec.run import Problem, RunSpec
+from runs.spec.server_config import Operator
+from runs.spec.trust import trust_problems
 from runs.starting.member_form import KINDS
 from runs.starting.run_form import CONDITIONS
 

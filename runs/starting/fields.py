@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from runs.until import parse_condition
+from runs.spec.until import parse_condition
 
 _DIVIDER = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _DASHES = re.compile(r"^(\\*---[ \t]*)$", re.MULTILINE)

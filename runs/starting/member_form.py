@@ -4,20 +4,20 @@ from typing import Any
 
 from django import forms
 
-from runs.members import specs
-from runs.operator import Operator
+from runs.spec import members
+from runs.spec.server_config import Operator
 from runs.starting.fields import Paragraphs, Replies, choice, real, whole, word
 
 # Each sends up to 18 fields, and Django takes 1,000 in a request.
 MOST_MEMBERS = 50
 
-KINDS: dict[str, type[specs.Seat]] = {
-    "model": specs.ModelSpec,
-    "command": specs.CommandSpec,
-    "external": specs.ExternalSpec,
-    "simulated": specs.SimulatedSpec,
-    "script": specs.ScriptSpec,
-    "quoter": specs.QuoterSpec,
+KINDS: dict[str, type[members.Seat]] = {
+    "model": members.ModelSpec,
+    "command": members.CommandSpec,
+    "external": members.ExternalSpec,
+    "simulated": members.SimulatedSpec,
+    "script": members.ScriptSpec,
+    "quoter": members.QuoterSpec,
 }
 
 
@@ -52,7 +52,7 @@ class MemberForm(forms.Form):
     def table(self, mode: str) -> dict[str, Any]:
         """Fields of other kinds are left out: the page hides them, but may still send them."""
         kind = "external" if mode == "open" else self.cleaned_data.get("kind", "")
-        known = KINDS.get(kind, specs.Seat).model_fields
+        known = KINDS.get(kind, members.Seat).model_fields
         given = {name: v for name, v in self.cleaned_data.items() if name in known and v not in (None, "")}
         return {**given, "kind": kind}
 

@@ -6,10 +6,10 @@ from django.views.decorators.cache import never_cache
 
 from boards.models import Project, Role
 from runs.access import run_for, signed_in
-from runs.operator import load_operator
-from runs.project_form import ProjectChoiceForm
-from runs.spec import RunSpec, SpecError, parse_spec
-from runs.spec_files import parse_toml
+from runs.kit.project_form import ProjectChoiceForm
+from runs.spec.files import parse_toml
+from runs.spec.run import RunSpec, SpecError, parse_spec
+from runs.spec.server_config import load_operator
 from runs.starting import drafts
 from runs.starting.actions import projects_to_start_in, start_run
 from runs.starting.fields import Paragraphs

@@ -8,11 +8,11 @@ from typing import Any
 from django import forms
 
 from boards.rules import Caps
-from runs.goals.harness import HARNESS_MODES
-from runs.operator import Operator
-from runs.project_form import ProjectChoiceForm
-from runs.spec import Problem, RunSpec, SpecError, parse_spec
-from runs.spec_rules import MODES_OF_CONDITION, MODES_OF_FIELD
+from runs.kit.project_form import ProjectChoiceForm
+from runs.spec.harness import HARNESS_MODES
+from runs.spec.rules import MODES_OF_CONDITION, MODES_OF_FIELD
+from runs.spec.run import Problem, RunSpec, SpecError, parse_spec
+from runs.spec.server_config import Operator
 from runs.starting.fields import Lines, Paragraphs, check_condition, choice, real, whole, word
 from runs.starting.member_form import MOST_MEMBERS, MemberFormSet
 

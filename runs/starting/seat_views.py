@@ -9,9 +9,9 @@ from django.views.decorators.http import require_POST
 
 from boards.models import Role
 from runs.access import run_for, signed_in
-from runs.address import public_url
 from runs.models import Run
 from runs.starting import seats
+from runs.system.address import public_url
 
 
 class SeatForm(forms.Form):

@@ -13,8 +13,8 @@ from boards.posts import Refusal
 from boards.tokens import issue_member_token
 from runs.audit.trail import audit
 from runs.models import Run
-from runs.open_runs import add_seat
-from runs.operator import load_operator
+from runs.modes.open.ending import add_seat
+from runs.spec.server_config import load_operator
 
 
 @dataclass(frozen=True, slots=True)

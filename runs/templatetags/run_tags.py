@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from django import template
 
 from runs.models import Run
-from runs.results import spelled
+from runs.record.results import spelled
 
 register = template.Library()
 
@@ -32,7 +32,7 @@ def of(colours: Mapping[str, str], answer: str) -> str:
     return colours[answer]
 
 
-@register.inclusion_tag("runs/status.html")
+@register.inclusion_tag("pages/status.html")
 def run_status(run: Run) -> dict[str, str]:
     label, tone = _status(run)
     return {"label": label, "tone": tone}

@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
-from runs.pages.colours import member_colour, series_colour
-from runs.pages.markdown import render_markdown
+from runs.kit.colours import member_colour, series_colour
+from runs.kit.markdown import render_markdown
 
 register = template.Library()
 register.filter("markdown", render_markdown)

@@ -13,7 +13,7 @@ from boards.writer import write
 from runs.access import require, run_for
 from runs.audit.trail import audit
 from runs.models import Run
-from runs.withholding.needles import TELLING_CHARS, found_in, keys_in, typed_needles
+from runs.withholding.search_terms import TELLING_CHARS, found_in, keys_in, typed_needles
 from runs.withholding.subject import Subject, subject_in
 
 MAX_REASON_CHARS = 500

@@ -6,11 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.models import Role
-from runs.api.base import ApiView
+from runs.kit.api.base import ApiView
 from runs.search.api import ExcerptPieceSerializer
 from runs.withholding.action import MAX_REASON_CHARS, withhold
-from runs.withholding.needles import MAX_WORDS_CHARS
 from runs.withholding.occurrences import MAX_LISTED, elsewhere
+from runs.withholding.search_terms import MAX_WORDS_CHARS
 from runs.withholding.subject import subject_in
 
 

@@ -17,7 +17,7 @@ from runs.review.models import Comment
 from runs.search.excerpts import Piece, marked
 from runs.search.finding import Filters, search
 from runs.search.query import term_for
-from runs.withholding.needles import Needle, found_in
+from runs.withholding.search_terms import Needle, found_in
 from runs.withholding.subject import Subject
 
 MAX_LISTED = 200

@@ -8,9 +8,9 @@ from django.http import Http404
 from boards.chain import Record
 from boards.posts import post_id, post_number
 from boards.reading import posts_of, records, sealed_entries
-from runs.frozen_spec import SPEC_SEQ
 from runs.models import Run
-from runs.withholding.needles import Needle, needles_in, typed_needles
+from runs.record.frozen_spec import SPEC_SEQ
+from runs.withholding.search_terms import Needle, needles_in, typed_needles
 
 _NAMES = {
     "turn": "raw reply",

@@ -14,11 +14,11 @@ from django.views.decorators.cache import never_cache
 
 from boards.models import Role
 from runs.access import run_for, signed_in
+from runs.kit.tab import RunTab
 from runs.models import Run
-from runs.pages.tab import RunTab
 from runs.withholding.action import MAX_REASON_CHARS, withhold
-from runs.withholding.needles import MAX_WORDS_CHARS
 from runs.withholding.occurrences import elsewhere
+from runs.withholding.search_terms import MAX_WORDS_CHARS
 from runs.withholding.subject import Subject, subject_in, withholding_of
 
 

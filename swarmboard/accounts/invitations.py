@@ -12,8 +12,8 @@ from django.utils import timezone
 from boards.models import Project, Role
 from boards.tokens import digest, new_secret
 from runs.access import may
-from runs.address import public_url
 from runs.audit.trail import audit
+from runs.system.address import public_url
 from swarmboard.accounts.models import Invitation
 from swarmboard.accounts.roles import set_role
 

@@ -10,7 +10,7 @@ from boards.models import Membership, Project, Role
 from boards.text import storable
 from runs.access import may, projects_for, require
 from runs.audit.trail import audit
-from runs.sharing.models import ShareLink
+from runs.models import ShareLink
 
 
 def require_operator(user: User) -> None:

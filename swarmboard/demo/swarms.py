@@ -6,11 +6,11 @@ from pathlib import Path
 from django.db import transaction
 
 from boards.models import Project
-from runs.driving import drive
-from runs.lifecycle import create_run
+from runs.engine.driving import drive
+from runs.engine.lifecycle import create_run
 from runs.models import Run
-from runs.spec import RunSpec, parse_spec
-from runs.spec_files import read_toml
+from runs.spec.files import read_toml
+from runs.spec.run import RunSpec, parse_spec
 from runs.tasks import enqueue
 from swarmboard.accounts.models import SignInLink
 

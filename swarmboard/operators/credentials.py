@@ -11,8 +11,8 @@ from django.utils import timezone
 from boards.models import Token
 from runs.access import signed_in
 from runs.audit.trail import audit
+from runs.models import ShareLink
 from runs.sharing.links import revoke_share_link
-from runs.sharing.models import ShareLink
 from swarmboard.operators.base import ReadOnlyAdmin
 
 

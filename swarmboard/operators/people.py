@@ -13,8 +13,8 @@ from django.utils.html import format_html_join
 
 from boards.models import Project
 from runs.access import signed_in
-from runs.address import public_url
 from runs.audit.trail import audit
+from runs.system.address import public_url
 from swarmboard.accounts.roles import end_links_beyond_role
 from swarmboard.accounts.users import sign_in_path
 from swarmboard.operators.base import ReadOnlyAdmin, link, list_link

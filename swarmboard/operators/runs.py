@@ -4,7 +4,7 @@ from django.http import HttpRequest
 
 from boards.triggers import missing_triggers
 from runs.models import Run
-from runs.verification import verify_run
+from runs.record.verification import verify_run
 from swarmboard.operators.base import ReadOnlyAdmin, link, list_link
 
 # Verifying holds one of the server's few request threads.

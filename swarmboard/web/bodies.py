@@ -11,9 +11,9 @@ from django.urls import Resolver404, resolve
 
 from boards.models import Role
 from runs.access import projects_for
-from runs.api.authentication import bearer_token
-from runs.api.errors import ApiError
-from runs.api.json_input import MAX_BODY_BYTES
+from runs.kit.api.authentication import bearer_token
+from runs.kit.api.errors import ApiError
+from runs.kit.api.json_input import MAX_BODY_BYTES
 
 
 def body_limit(path: str) -> int:

@@ -12,9 +12,9 @@ from daphne.http_protocol import WebRequest
 from django.db import Error as DatabaseError
 from twisted.web.http import RESPONSES
 
-from runs.api.errors import ApiError, too_large, unavailable
-from runs.api.formats import to_json
-from runs.api.json_input import MAX_BODY_BYTES
+from runs.kit.api.errors import ApiError, too_large, unavailable
+from runs.kit.api.formats import to_json
+from runs.kit.api.json_input import MAX_BODY_BYTES
 from runs.live import threads
 from swarmboard.web.bodies import body_limit, upload_refusal
 from swarmboard.web.flow import Inbox, Valve

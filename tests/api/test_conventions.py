@@ -1,7 +1,7 @@
 import pytest
 
 from boards.tokens import issue_member_token
-from runs.api.json_input import MAX_DEPTH, MAX_VALUES, JsonError, read_json
+from runs.kit.api.json_input import MAX_DEPTH, MAX_VALUES, JsonError, read_json
 from tests.support.api import Api
 from tests.support.runs import external, new_run
 

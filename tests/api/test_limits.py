@@ -10,8 +10,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from boards.tokens import issue_user_token
-from runs.api.json_input import MAX_BODY_BYTES
 from runs.importers import uploads
+from runs.kit.api.json_input import MAX_BODY_BYTES
 from tests.api.conftest import ROOM, bearer, receive, receive_until, tell
 
 MEGABYTE = b"x" * 2**20

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from runs.driving import drive
+from runs.engine.driving import drive
 from runs.models import Run
 from tests.api.conftest import bearer, receive, tell
 from tests.support.mcp import call, mcp_client

@@ -11,7 +11,7 @@ from boards.tokens import digest, issue_user_token
 from boards.wakeups import touch
 from boards.writer import write
 from runs.live.window import WINDOW_BYTES
-from runs.sharing.models import ShareLink
+from runs.models import ShareLink
 from tests.api.conftest import ROOM, bearer, receive, receive_until, tell
 
 

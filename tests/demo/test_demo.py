@@ -3,11 +3,11 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from runs.driving import drive
-from runs.lifecycle import create_run
+from runs.engine.driving import drive
+from runs.engine.lifecycle import create_run
 from runs.models import Run
-from runs.results import vote_history
-from runs.verification import verify_run
+from runs.record.results import vote_history
+from runs.record.verification import verify_run
 from swarmboard.demo.archive import fill_archive
 from swarmboard.demo.swarms import demo_spec
 from tests.support.processes import Server, eventually

@@ -4,11 +4,11 @@ from threading import Event
 import pytest
 
 from boards.writer import write
+from runs.engine.lifecycle import close_run
 from runs.experiments import claims, lifecycle
 from runs.experiments.audit import audit
-from runs.experiments.lanes import carry
 from runs.experiments.models import Experiment
-from runs.lifecycle import close_run
+from runs.experiments.workers import carry
 from tests.support.experiments import POLICIES, finished_experiment, new_experiment, run_cells, worked
 from tests.support.record import tampering
 
@@ -78,12 +78,12 @@ def test_a_removed_entry_fails(experiment, entry):
 
 def test_a_run_that_never_recorded_its_policy_fails(monkeypatch):
     experiment = new_experiment(tasks=1, run={"mode": "goal"}, factors={})
-    monkeypatch.setattr("runs.lifecycle.record_policy", lambda board, spec: None)
+    monkeypatch.setattr("runs.engine.lifecycle.record_policy", lambda board, spec: None)
     assert_fails(worked(experiment), "policy", experiment.cells.get().run_id, "no record")
 
 
 def test_a_run_that_was_never_graded_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr("runs.experiments.lanes.grade_once", lambda *_: None)
+    monkeypatch.setattr("runs.experiments.workers.grade_once", lambda *_: None)
     experiment = finished_experiment(folder=tmp_path, tasks=1, factors={}, grader="true")
     assert_fails(experiment, "evidence", experiment.cells.get().run_id, "no grade")
 

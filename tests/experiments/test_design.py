@@ -5,7 +5,7 @@ import pytest
 
 from runs.experiments.design import Design, Place
 from runs.experiments.freezing import freeze, load_plan
-from runs.spec_errors import SpecError
+from runs.spec.errors import SpecError
 
 MEMBERS = [{"name": name, "kind": "simulated"} for name in ("ann", "bob")]
 POLICIES = {"initiation_policy": ["all", "random-single"], "termination_policy": ["first", "all-agents"]}

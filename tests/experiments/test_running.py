@@ -10,10 +10,10 @@ from django.utils import timezone
 from boards.reading import records
 from runs.experiments import claims, lifecycle
 from runs.experiments.audit import audit
-from runs.experiments.lanes import carry, work
 from runs.experiments.reports import report
-from runs.goals.episode import episode
+from runs.experiments.workers import carry, work
 from runs.models import Run
+from runs.modes.goal.episode import episode
 from tests.support.experiments import POLICIES, finished_experiment, new_experiment, run_cells, worked
 from tests.support.goals import command
 from tests.support.model_server import Fails

@@ -19,10 +19,10 @@ from runs.export.log import line_of, records_in
 from runs.importers import pacing
 from runs.importers.importing import Import
 from runs.importers.rescoring import rescore
+from runs.kit.run_json import run_json
+from runs.kit.tab import SHARED_TABS
 from runs.models import Run
-from runs.pages.tab import TABS
-from runs.results import run_json
-from runs.verification import verify_run
+from runs.record.verification import verify_run
 from runs.withholding.action import withhold
 from runs.withholding.subject import subject_in
 from tests.export import verifier
@@ -51,7 +51,7 @@ def pages(run):
     client = Client()
     client.force_login(User.objects.get_or_create(username="operator", is_superuser=True)[0])
     tabs = {}
-    for tab in TABS.values():
+    for tab in (*SHARED_TABS.values(), "evidence/", "review/"):
         reply = client.get(run.get_absolute_url() + tab)
         html = (
             reply.text.partition('aria-label="Goal and outcome"')[2]

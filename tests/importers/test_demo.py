@@ -1,7 +1,7 @@
 from runs.importers.demo import RECORDED, add_to_demo
+from runs.kit.tab import SHARED_TABS
 from runs.models import Run
-from runs.pages.tab import TABS
-from runs.verification import verify_run
+from runs.record.verification import verify_run
 
 
 def test_the_recorded_runs_import_verify_and_show(project, signed_in):
@@ -9,5 +9,5 @@ def test_the_recorded_runs_import_verify_and_show(project, signed_in):
     assert Run.objects.count() == len(list(RECORDED.iterdir())) >= 3
     for run in Run.objects.all():
         assert (verify_run(run).ok, run.imported, run.simulated, run.tokens > 0) == (True, True, False, True)
-        for tab in (*TABS.values(), "source/"):
+        for tab in (*SHARED_TABS.values(), "evidence/", "review/", "source/"):
             assert signed_in.get(run.get_absolute_url() + tab).status_code == 200

@@ -1,6 +1,6 @@
 import pytest
 
-from runs.importers.extractors import EXTRACTORS
+from runs.record.extractors import EXTRACTORS
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import random
 import pytest
 from backports.zstd import zipfile
 
-from runs.files import BadFile
+from runs.formats.files import BadFile
 from runs.importers import formats
 from runs.importers.staging import StagedPost, Staging
 from runs.importers.transcript import Notes

@@ -11,9 +11,9 @@ from boards.reading import all_posts, records
 from runs.experiments.models import Experiment
 from runs.experiments.reports import report
 from runs.importers import pacing
+from runs.kit.run_json import run_json
 from runs.models import Run
-from runs.results import run_json
-from runs.verification import verify_run
+from runs.record.verification import verify_run
 from tests.conftest import require
 from tests.importers import samples
 from tests.importers.samples import saved

@@ -5,10 +5,10 @@ import pytest
 from runs.experiments.audit import audit
 from runs.experiments.models import Experiment
 from runs.experiments.reports import report
-from runs.importers.extractors import EXTRACTORS
-from runs.importers.marks import marked
-from runs.pages.markdown import render_markdown
-from runs.verification import verify_run
+from runs.kit.markdown import render_markdown
+from runs.kit.vote_marks import marked
+from runs.record.extractors import EXTRACTORS
+from runs.record.verification import verify_run
 from tests.support.api import Api
 from tests.support.runs import finished_run, script
 

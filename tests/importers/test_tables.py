@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runs.files import BadFile
-from runs.safe_csv import csv_lines
-from runs.tables import read_table
+from runs.formats.files import BadFile
+from runs.formats.safe_csv import csv_lines
+from runs.formats.tables import read_table
 
 COLUMNS = {"id": (), "goal": ("question",), "gold": ()}
 CLEAN = [{"id": "007", "goal": "Newest, stable?", "gold": "3.10"}, {"id": "b", "goal": "Why", "gold": ""}]

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from boards.tokens import find_token
-from runs.processes import INHERITED
+from runs.system.processes import INHERITED
 from tests.members.record import KEY, closing_error, entries, errors, everything_stored, said
 from tests.support.processes import eventually
 from tests.support.runs import finished_run, script

@@ -6,11 +6,12 @@ import tomllib
 import pytest
 
 from boards.votes import VoteRule, parse_vote
+from runs.kit.run_json import run_json
 from runs.members.readiness import check_ready
-from runs.operator import parse_operator
-from runs.results import outcome_sentence, run_json, vote_history
-from runs.spec import parse_spec
-from runs.spec_files import load_spec
+from runs.record.results import outcome_sentence, vote_history
+from runs.spec.files import load_spec
+from runs.spec.run import parse_spec
+from runs.spec.server_config import parse_operator
 from tests.support.manual import blocks, page
 from tests.support.processes import ROOT
 from tests.support.runs import external, finished_run

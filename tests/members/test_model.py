@@ -6,11 +6,11 @@ from importlib.util import find_spec
 
 import pytest
 
+from runs.kit.run_json import run_json
 from runs.members.endpoints import find_endpoint
 from runs.members.readiness import check_ready
-from runs.members.specs import ModelChoice
-from runs.results import run_json
-from runs.spec import SpecError, parse_spec
+from runs.spec.members import ModelChoice
+from runs.spec.run import SpecError, parse_spec
 from tests.conftest import require
 from tests.members.record import KEY, closing_error, entries, errors, everything_stored, said
 from tests.support.model_server import DROP, HANG, Fails, ModelServer, Says, in_turn

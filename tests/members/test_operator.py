@@ -2,11 +2,11 @@
 
 import pytest
 
-from runs.driving import drive
-from runs.lifecycle import create_run
+from runs.engine.driving import drive
+from runs.engine.lifecycle import create_run
 from runs.models import Run
-from runs.operator import load_operator
-from runs.spec import SpecError, parse_spec
+from runs.spec.run import SpecError, parse_spec
+from runs.spec.server_config import load_operator
 from tests.members.record import KEY, closing_error, everything_stored, said
 from tests.support.model_server import ModelServer, in_turn
 from tests.support.runs import finished_run, script

@@ -1,9 +1,9 @@
 import pytest
 
-from runs.driving import drive
-from runs.lifecycle import create_run
-from runs.results import run_json
-from runs.spec_files import load_spec
+from runs.engine.driving import drive
+from runs.engine.lifecycle import create_run
+from runs.kit.run_json import run_json
+from runs.spec.files import load_spec
 from tests.members import agents
 from tests.members.record import KEY, closing_error, entries, errors, everything_stored, said
 from tests.support.runs import finished_run, script

@@ -8,10 +8,10 @@ import pytest
 
 from boards.posts import Posted
 from boards.votes import VoteRule, parse_vote
+from runs.kit.run_json import run_json
 from runs.members.base import Exchange, Turn
 from runs.members.simulated import Dice, SimulatedMember
-from runs.members.specs import SimulatedSpec
-from runs.results import run_json
+from runs.spec.members import SimulatedSpec
 from tests.members.record import entries, said
 from tests.support.runs import finished_run, script
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from boards.reading import all_posts, records
-from runs.drivers.acting import MAX_CALLS_PER_TURN
-from runs.transcript import Transcript
+from runs.engine.acting import MAX_CALLS_PER_TURN
+from runs.record.transcript import Transcript
 from tests.members.record import entries, errors, said
 from tests.members.test_model import DIALECTS, seat
 from tests.support.model_server import Says, in_turn

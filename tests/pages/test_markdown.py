@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runs.pages.markdown import MAX_CHARS, MAX_MARKS, render_markdown
+from runs.kit.markdown import MAX_CHARS, MAX_MARKS, render_markdown
 
 TAGS = {
     "p",

@@ -5,8 +5,8 @@ import pytest
 from boards.models import Project
 from boards.reading import all_posts
 from boards.writer import write
-from runs.lifecycle import close_run
-from runs.pages.fragments import EXCERPT_CHARS, render_posts
+from runs.engine.lifecycle import close_run
+from runs.kit.cards import EXCERPT_CHARS, render_posts
 from tests.pages.boards import chatter, debate, open_run, say
 
 pytestmark = pytest.mark.django_db

@@ -2,11 +2,11 @@ import hashlib
 
 from boards.reading import all_posts, records
 from boards.writer import write
-from runs.driving import drive
+from runs.engine.driving import drive
 from runs.models import Run
+from runs.record.verification import verify_run
 from runs.replay.planning import create_replay, plan_replay
 from runs.replay.report import Report
-from runs.verification import verify_run
 from runs.withholding.subject import subject_in
 from tests.support.runs import finished_run
 

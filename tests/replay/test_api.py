@@ -1,7 +1,7 @@
 import pytest
 
 from boards.models import Project
-from runs.driving import drive
+from runs.engine.driving import drive
 from runs.models import Run
 from runs.replay.imported import link_imported
 from runs.replay.models import Replay

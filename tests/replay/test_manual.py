@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from runs.spec import parse_spec
+from runs.spec.run import parse_spec
 from tests.replay.support import said
 from tests.support.manual import blocks
 from tests.support.processes import ROOT

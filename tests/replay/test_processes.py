@@ -7,16 +7,16 @@ from threading import Event
 import pytest
 from django.core.management import CommandError, call_command
 
-from runs.driving import drive
+from runs.engine.driving import drive
 from runs.models import Run
 from runs.replay.swaps import read_swaps
 from runs.tasks import enqueue
+from tests.engine.test_processes import let_the_lease_lapse
 from tests.replay.support import abc, echo, entries, figures, new_replay, replayed, said
 from tests.replay.test_reuse import with_an_outsider
 from tests.support.model_server import HANG
 from tests.support.processes import Background, eventually, swarmboard_json
 from tests.support.runs import finished_run, new_run
-from tests.survival.test_processes import let_the_lease_lapse
 
 pytestmark = pytest.mark.django_db
 

@@ -7,8 +7,8 @@ import pytest
 
 from boards.reading import all_posts
 from boards.writer import write
-from runs.driving import drive
-from runs.lifecycle import close_run
+from runs.engine.driving import drive
+from runs.engine.lifecycle import close_run
 from runs.meeting import cone
 from runs.replay.lineage import stored_log
 from runs.replay.planning import plan_replay

@@ -2,8 +2,8 @@ import pytest
 
 from boards.reading import all_posts
 from boards.writer import write
-from runs.driving import drive
-from runs.results import outcome_sentence
+from runs.engine.driving import drive
+from runs.record.results import outcome_sentence
 from tests.replay.support import abc, entries, quoter, replayed, said
 from tests.support.model_server import Fails, Says, in_turn
 from tests.support.runs import finished_run, new_run, script

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs.driving import drive
+from runs.engine.driving import drive
 from runs.models import Run
 from runs.replay.swaps import swapped_seat
 from tests.replay.support import echo, figures, new_replay, said

@@ -2,7 +2,7 @@ import pytest
 
 from boards.models import Entry
 from boards.reading import all_posts, records
-from runs.driving import drive
+from runs.engine.driving import drive
 from tests.replay.support import figures, new_replay, quoter, replayed, said, withhold
 from tests.support.model_server import in_turn
 from tests.support.runs import finished_run, script

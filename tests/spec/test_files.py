@@ -1,7 +1,7 @@
 import pytest
 
-from runs.spec import SpecError
-from runs.spec_files import load_spec
+from runs.spec.files import load_spec
+from runs.spec.run import SpecError
 
 GOAL_RUN = """
 mode = "goal"

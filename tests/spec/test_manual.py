@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from runs.driving import drive
-from runs.lifecycle import create_run
-from runs.spec import JudgeSpec, Limits, RunSpec, VoteSpec, parse_spec
-from runs.spec_files import parse_toml
+from runs.engine.driving import drive
+from runs.engine.lifecycle import create_run
+from runs.spec.files import parse_toml
+from runs.spec.run import JudgeSpec, Limits, RunSpec, VoteSpec, parse_spec
 from tests.support.processes import ROOT
 
 PAGE = (ROOT / "docs/spec.md").read_text()

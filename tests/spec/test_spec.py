@@ -1,9 +1,9 @@
 import pytest
 
-from runs.goals.harness import HARNESS_MODES, Policy
-from runs.spec import SpecError, parse_spec
-from runs.spec_files import load_spec
-from runs.until import Until, parse_count, parse_duration
+from runs.spec.files import load_spec
+from runs.spec.harness import HARNESS_MODES, Policy
+from runs.spec.run import SpecError, parse_spec
+from runs.spec.until import Until, parse_count, parse_duration
 
 ANN = {"name": "ann", "kind": "script", "replies": ["hello"]}
 BOB = {"name": "bob", "kind": "script", "replies": ["hello"]}

@@ -2,9 +2,9 @@ from threading import Event
 
 from runs.experiments import claims
 from runs.experiments.freezing import freeze
-from runs.experiments.lanes import carry, work
 from runs.experiments.lifecycle import create_experiment
-from runs.management.base import project_named
+from runs.experiments.workers import carry, work
+from runs.kit.commands import project_named
 
 POLICIES = {"initiation_policy": ["all", "random-single"], "termination_policy": ["first", "all-agents"]}
 

@@ -5,11 +5,11 @@ from django.db import connection
 
 from boards.reading import records
 from boards.writer import write
-from runs.driving import drive
-from runs.goals.audit import policy_violations
-from runs.goals.episode import policy_events
+from runs.engine.driving import drive
+from runs.engine.posting import Poster
 from runs.models import Run
-from runs.posting import Poster
+from runs.modes.goal.audit import policy_violations
+from runs.modes.goal.episode import policy_events
 from tests.support.runs import finished_run
 
 ARMS = {

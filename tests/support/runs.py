@@ -1,7 +1,7 @@
 from boards.models import Project
-from runs.driving import drive
-from runs.lifecycle import create_run
-from runs.spec import parse_spec
+from runs.engine.driving import drive
+from runs.engine.lifecycle import create_run
+from runs.spec.run import parse_spec
 
 
 def script(name, *replies):

@@ -5,10 +5,10 @@ import pytest
 from boards.reading import all_posts, records
 from boards.tokens import find_token, issue_member_token
 from boards.writer import write
-from runs.driving import drive
-from runs.lifecycle import external_tokens
+from runs.engine.driving import drive
+from runs.engine.lifecycle import external_tokens
+from runs.record.verification import verify_run
 from runs.starting.actions import intervene
-from runs.verification import verify_run
 from tests.support.api import Api
 from tests.support.runs import external, new_run, script
 from tests.teams.conftest import events

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from boards.models import Project
 from boards.tokens import find_token
-from runs.driving import drive
+from runs.engine.driving import drive
 from runs.models import Run
-from runs.spec import SpecError, parse_spec
+from runs.spec.run import SpecError, parse_spec
 from runs.starting.fields import Replies
 from tests.replay.support import withhold
 from tests.support.api import Api

@@ -3,8 +3,8 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
+from runs.models import SharedRun
 from runs.sharing.links import create_share_link
-from runs.sharing.models import SharedRun
 from swarmboard.accounts.invitations import invite
 from tests.support.api import Api
 from tests.support.runs import finished_run, new_run, script

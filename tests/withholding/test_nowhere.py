@@ -16,13 +16,13 @@ from websockets.sync.client import connect
 from boards.models import Entry, Post
 from boards.reading import all_posts
 from boards.tokens import issue_member_token, issue_user_token
-from runs.driving import drive
+from runs.engine.driving import drive
 from runs.experiments.models import Experiment
 from runs.export.exporting import export
 from runs.importers.importing import Import
 from runs.models import Run
+from runs.record.verification import verify_run
 from runs.replay.planning import create_replay, plan_replay
-from runs.verification import verify_run
 from tests.importers.samples import debate, saved
 from tests.support.api import Api
 from tests.support.model_server import ModelServer, Says, in_turn

@@ -4,10 +4,10 @@ from boards.models import Project
 from boards.reading import all_posts, records
 from boards.writer import write
 from runs.audit.models import AuditEvent
-from runs.lifecycle import close_run
-from runs.results import run_json
+from runs.engine.lifecycle import close_run
+from runs.kit.run_json import run_json
+from runs.record.verification import verify_run
 from runs.review.comments import add_comment
-from runs.verification import verify_run
 from tests.pages.boards import open_run, say
 from tests.support.api import Api
 

@@ -1,6 +1,6 @@
 from boards.text import quoted
 from runs.experiments.models import Experiment
-from runs.management.base import BadInput, SwarmboardCommand
+from runs.kit.commands import BadInput, SwarmboardCommand
 
 
 def experiment_named(identifier: str) -> Experiment:

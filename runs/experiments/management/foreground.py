@@ -7,9 +7,9 @@ from django.db import connection
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from runs.experiments.lanes import work
 from runs.experiments.models import Experiment
-from runs.management.signals import stop_on_signals
+from runs.experiments.workers import work
+from runs.system.signals import stop_on_signals
 
 REFRESH_SECONDS = 0.25
 

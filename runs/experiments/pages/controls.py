@@ -16,8 +16,8 @@ from runs.experiments.forms import MOST_UPLOAD_BYTES, ExperimentForm, read_budge
 from runs.experiments.lifecycle import CannotResume
 from runs.experiments.pages.starters import starters
 from runs.experiments.preview import preview
-from runs.operator import load_operator
-from runs.spec_errors import SpecError
+from runs.spec.errors import SpecError
+from runs.spec.server_config import load_operator
 
 RUNS_PREVIEWED = 8
 

@@ -11,7 +11,7 @@ from runs.models import Run
 register = template.Library()
 
 
-@register.inclusion_tag("runs/status.html")
+@register.inclusion_tag("pages/status.html")
 def experiment_status(experiment: Experiment) -> dict[str, str]:
     if experiment.stalled:
         return {"label": "Interrupted", "tone": "warn"}

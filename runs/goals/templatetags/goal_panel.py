@@ -3,9 +3,9 @@ from typing import Any
 from django import template
 
 from runs.access import is_shared
-from runs.goals.checks import why_it_failed
 from runs.goals.status import goal_status
 from runs.models import Run
+from runs.modes.goal.checks import why_it_failed
 
 register = template.Library()
 

@@ -5,7 +5,8 @@ from itertools import chain
 from pathlib import Path
 from types import ModuleType
 
-from runs.files import BadFile, is_zip, json_documents, starts_as_json
+from runs.formats.files import BadFile, is_zip, json_documents, starts_as_json
+from runs.formats.tables import NoHeader
 from runs.importers.formats import (
     ag2,
     agent_bus,
@@ -19,7 +20,6 @@ from runs.importers.formats import (
 )
 from runs.importers.names import LABELS
 from runs.importers.transcript import Notes, Source, Transcript
-from runs.tables import NoHeader
 
 # In the order tried: the stricter shapes come first.
 READERS: dict[str, ModuleType] = {

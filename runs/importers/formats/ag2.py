@@ -4,16 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from runs.formats.parsing import parse
 from runs.importers.content import kind_for, text_of, unshown
-from runs.importers.transcript import (
-    Message,
-    Record,
-    Source,
-    Transcript,
-    first_record,
-    has_keys,
-    parse,
-)
+from runs.importers.transcript import Message, Record, Source, Transcript, first_record, has_keys
 
 _ROLE = re.compile(r"(?P<speaker>[^()]+) \((?:-> ?(?P<addressee>[^()]+)|[^()]*)\)")
 

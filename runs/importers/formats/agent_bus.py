@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from boards.posts import EVERYONE
+from runs.formats.parsing import parse
 from runs.importers.transcript import (
     Key,
     Message,
@@ -16,7 +17,6 @@ from runs.importers.transcript import (
     epoch_ms,
     first_record,
     has_keys,
-    parse,
 )
 
 NOBODY = "(nobody)"

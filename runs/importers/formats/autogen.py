@@ -5,7 +5,8 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from runs.files import BadFile
+from runs.formats.files import BadFile
+from runs.formats.parsing import parse
 from runs.importers.content import kind_for, text_of, unshown
 from runs.importers.transcript import (
     Message,
@@ -16,7 +17,6 @@ from runs.importers.transcript import (
     epoch_ms,
     first_record,
     has_keys,
-    parse,
 )
 
 

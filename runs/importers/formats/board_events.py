@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field, FiniteFloat
 
 from boards.posts import KINDS
+from runs.formats.parsing import parse
 from runs.importers.times import number_ms
 from runs.importers.transcript import (
     Evidence,
@@ -19,7 +20,6 @@ from runs.importers.transcript import (
     epoch_ms,
     first_record,
     has_keys,
-    parse,
 )
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from runs.files import BadFile
+from runs.formats.files import BadFile
+from runs.formats.parsing import parse
 from runs.importers.content import text_of
-from runs.importers.transcript import Message, Record, Source, Transcript, parse
+from runs.importers.transcript import Message, Record, Source, Transcript
 
 
 class Turn(Record):

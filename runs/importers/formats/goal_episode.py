@@ -5,7 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from runs.files import BadFile, json_documents
+from runs.formats.files import BadFile, json_documents
+from runs.formats.parsing import parse
 from runs.importers.content import text_of, unshown
 from runs.importers.transcript import (
     Evidence,
@@ -19,7 +20,6 @@ from runs.importers.transcript import (
     epoch_ms,
     first_record,
     has_keys,
-    parse,
 )
 
 ROOM = "room.ndjson"

@@ -6,19 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from runs.files import MAX_DOCUMENT, Archive, BadFile, is_zip, json_member, open_zip
+from runs.formats.files import MAX_DOCUMENT, Archive, BadFile, is_zip, json_member, open_zip
+from runs.formats.parsing import parse
 from runs.importers.content import kind_for, text_of, unshown
-from runs.importers.transcript import (
-    Evidence,
-    Key,
-    Message,
-    Record,
-    Source,
-    Transcript,
-    epoch_ms,
-    has_keys,
-    parse,
-)
+from runs.importers.transcript import Evidence, Key, Message, Record, Source, Transcript, epoch_ms, has_keys
 
 HEADER_FILES = ("header.json", "_journal/start.json")
 _ATTACHMENT = re.compile(r"attachment://(\w+)")

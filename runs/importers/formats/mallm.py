@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import AliasChoices, Field
 
+from runs.formats.parsing import parse
 from runs.importers.content import text_of
 from runs.importers.transcript import (
     Evidence,
@@ -17,7 +18,6 @@ from runs.importers.transcript import (
     Transcript,
     first_record,
     has_keys,
-    parse,
 )
 
 _NEUTRAL = re.compile(r"(Policy )?Moderator( \d+)?|Judge")

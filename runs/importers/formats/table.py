@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from boards.posts import EVERYONE, KINDS
-from runs.files import BadFile
+from runs.formats.files import BadFile
+from runs.formats.tables import Row, read_table
 from runs.importers.content import kind_for
 from runs.importers.times import TimeColumn
 from runs.importers.transcript import Evidence, Item, Message, Notes, Source, Transcript
-from runs.tables import Row, read_table
 
 COLUMNS = {
     "speaker": (

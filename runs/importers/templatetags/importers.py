@@ -14,8 +14,8 @@ from boards.reading import records
 from runs.access import is_shared, projects_for
 from runs.importers import uploads
 from runs.importers.names import LABELS
-from runs.importers.scoring import IMPORTED
 from runs.models import Run
+from runs.record.scoring import IMPORTED
 
 register = template.Library()
 

@@ -3,10 +3,11 @@ from typing import Any
 
 from rich.table import Column, Table
 
-from runs.management.base import BadInput, SwarmboardCommand, add_project_argument, project_named
+from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument, project_named
+from runs.kit.run_json import run_line_json
+from runs.kit.terminal import one_line
 from runs.models import Run, Status
-from runs.results import run_line_json, spelled
-from runs.terminal import one_line
+from runs.record.results import spelled
 
 TABLE_ROWS = 50
 

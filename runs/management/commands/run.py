@@ -4,16 +4,16 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from runs.engine.lifecycle import create_run, external_tokens
 from runs.export.destination import export_to, ready_folder
-from runs.lifecycle import create_run, external_tokens
-from runs.management.base import SwarmboardCommand, add_project_argument, project_named
-from runs.management.running import drive_in_foreground
+from runs.kit.commands import SwarmboardCommand, add_project_argument, project_named
+from runs.kit.foreground import drive_in_foreground
+from runs.kit.run_json import run_json_with_posts
+from runs.kit.terminal import plain
 from runs.members.readiness import check_ready
-from runs.results import run_json_with_posts
-from runs.spec_files import load_spec
-from runs.spec_trust import check_trust
-from runs.summary import FAILED_ENDS
-from runs.terminal import plain
+from runs.record.summary import FAILED_ENDS
+from runs.spec.files import load_spec
+from runs.spec.trust import check_trust
 
 OVERRIDES = ("initiation_policy", "termination_policy", "policy_seed", "harness_mode", "until", "rounds")
 

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from boards.reading import all_posts
-from runs.management.base import SwarmboardCommand, run_named
-from runs.results import run_json_with_posts
-from runs.terminal import print_heading, print_outcome, print_post
+from runs.kit.commands import SwarmboardCommand, run_named
+from runs.kit.run_json import run_json_with_posts
+from runs.kit.terminal import print_heading, print_outcome, print_post
 
 
 class Command(SwarmboardCommand):

@@ -8,10 +8,10 @@ from django.core.management import CommandError
 from boards.models import Board
 from boards.verification import Verdict, verify_board
 from runs.export.checking import verify_export
-from runs.files import BadFile
-from runs.management.base import BadInput, SwarmboardCommand, run_named
-from runs.terminal import harmless
-from runs.verification import verify_run
+from runs.formats.files import BadFile
+from runs.kit.commands import BadInput, SwarmboardCommand, run_named
+from runs.kit.terminal import harmless
+from runs.record.verification import verify_run
 
 
 class Command(SwarmboardCommand):

@@ -6,7 +6,7 @@ from argparse import SUPPRESS, ArgumentParser
 from threading import Thread
 from typing import Any
 
-from runs.management.base import BadInput, SwarmboardCommand
+from runs.kit.commands import BadInput, SwarmboardCommand
 from runs.tasks import keep_sweeping, stopping
 
 QUIET_SECONDS = 30

@@ -10,12 +10,12 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import Http404
 
+from runs.kit.cards import Card, cards
+from runs.kit.tab import RunTab
 from runs.meeting.comparison import VERDICTS, Pair
-from runs.pages.fragments import Card, cards
-from runs.pages.tab import RunTab
+from runs.record.results import outcome_sentence, vote_history
 from runs.replay.models import replay_of
 from runs.replay.report import Report
-from runs.results import outcome_sentence, vote_history
 
 PAIRS = 60
 MOST_WORDS_MARKED = 400

@@ -6,10 +6,10 @@ from typing import Any
 from django import forms
 
 from runs.models import Run
-from runs.operator import load_operator
 from runs.replay.report import as_typed
 from runs.replay.swaps import Changes
 from runs.replay.terms import Seat
+from runs.spec.server_config import load_operator
 
 LONGEST_ROUND_LIST = 200
 

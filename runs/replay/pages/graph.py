@@ -8,10 +8,10 @@ from django.core.paginator import Paginator
 from django.utils.safestring import SafeString, mark_safe
 
 from boards.posts import Posted, is_member, post_number
+from runs.kit.colours import member_colour
+from runs.kit.tab import RunTab
 from runs.meeting.ancestry import Ancestry
 from runs.meeting.graph import Layout
-from runs.pages.colours import member_colour
-from runs.pages.tab import RunTab
 from runs.replay.lineage import stored_ancestry
 
 POSTS = 2500

@@ -13,7 +13,7 @@ from runs.models import Run
 from runs.replay.pages.form import ReplayForm
 from runs.replay.planning import Plan, plan_replay, start_replay, why_not_replayable
 from runs.replay.terms import Seat
-from runs.spec_errors import SpecError
+from runs.spec.errors import SpecError
 
 
 class StartReplay(TemplateView):

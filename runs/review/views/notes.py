@@ -12,9 +12,10 @@ from django.views.decorators.http import require_POST
 from boards.models import Role
 from boards.posts import post_number
 from runs.access import run_for, signed_in
+from runs.kit.notes import WHOLE_RUN
 from runs.models import Run
 from runs.review import comments, labels
-from runs.review.models import WHOLE_RUN, page_of
+from runs.review.models import page_of
 
 
 def reviewing(action: Callable[..., str]) -> Callable[..., HttpResponse]:

@@ -6,8 +6,9 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 
 from boards.reading import posts_numbered
-from runs.pages.tab import RunTab
-from runs.review.models import WHOLE_RUN
+from runs.kit.notes import WHOLE_RUN
+from runs.kit.tab import RunTab
+from runs.models import Run
 from runs.review.notes import notes_in
 from runs.review.panel import review_context
 
@@ -26,3 +27,7 @@ class ReviewTab(RunTab):
             "cards": self.cards(posts_numbered(self.run.id, list(page))),
             **review_context(self.run, WHOLE_RUN, self.request.user),
         }
+
+
+def review_tab(run: Run) -> dict[str, str]:
+    return {"review": "review/"}

@@ -3,11 +3,11 @@ from typing import Any
 from django import template
 from django.forms import Form
 
-from runs.address import public_url
 from runs.models import Run
 from runs.starting import held_keys, seats
 from runs.starting.run_views import InterventionForm
 from runs.starting.seat_views import mcp_configuration
+from runs.system.address import public_url
 
 register = template.Library()
 

@@ -3,7 +3,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from runs.api.base import ApiView
+from runs.kit.api.base import ApiView
 from swarmboard.accounts import user_tokens
 from swarmboard.accounts.api import serializers
 from swarmboard.accounts.api.projects import projects_json

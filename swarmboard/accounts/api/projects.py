@@ -5,8 +5,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.models import Role
-from runs.api.base import ApiView
-from runs.api.errors import ApiError
+from runs.kit.api.base import ApiView
+from runs.kit.api.errors import ApiError
 from swarmboard.accounts import invitations, roles
 from swarmboard.accounts.api import serializers
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from boards.models import Role
 from boards.text import quoted
 from runs.access import projects_for
-from runs.management.base import BadInput, SwarmboardCommand, add_project_argument, project_named
+from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument, project_named
 from swarmboard.accounts.roles import set_role
 from swarmboard.accounts.users import ensure_user
 

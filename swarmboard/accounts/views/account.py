@@ -10,7 +10,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from runs.access import signed_in
-from runs.address import public_url
+from runs.system.address import public_url
 from swarmboard.accounts import user_tokens
 from swarmboard.accounts.forms import PasswordForm, TokenForm
 from swarmboard.accounts.views.sign_in import LINK_USED_AT

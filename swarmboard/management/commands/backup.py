@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from runs.management.base import BadInput, SwarmboardCommand
+from runs.kit.commands import BadInput, SwarmboardCommand
 
 BESIDE_THE_DATABASE = ("secret_key", "swarmboard.toml")
 

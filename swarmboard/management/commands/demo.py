@@ -4,9 +4,9 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from runs.address import public_url
-from runs.management.base import BadInput, project_named
+from runs.kit.commands import BadInput, project_named
 from runs.models import Run
+from runs.system.address import public_url
 from swarmboard import server
 from swarmboard.accounts.users import ensure_user, sign_in_path
 from swarmboard.demo.archive import fill_archive

@@ -10,7 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 from boards.models import Board, Project
-from runs.management.base import BadInput, SwarmboardCommand
+from runs.kit.commands import BadInput, SwarmboardCommand
 from swarmboard import databases
 
 SOURCE = "sqlite"

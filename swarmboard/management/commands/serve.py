@@ -5,8 +5,8 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from runs.address import public_url
-from runs.management.base import BadInput, SwarmboardCommand
+from runs.kit.commands import BadInput, SwarmboardCommand
+from runs.system.address import public_url
 from swarmboard import server
 from swarmboard.own_worker import own_worker
 

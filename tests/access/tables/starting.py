@@ -1,4 +1,4 @@
-from runs.lifecycle import external_tokens
+from runs.engine.lifecycle import external_tokens
 from tests.access.routes import RUNNER, VIEWER, api, page
 from tests.support.runs import new_run
 

@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from runs.experiments.audit import audit
 from runs.experiments.management.base import experiment_named
 from runs.experiments.terminal import print_audit
-from runs.management.base import SwarmboardCommand
+from runs.kit.commands import SwarmboardCommand
 
 
 class Command(SwarmboardCommand):

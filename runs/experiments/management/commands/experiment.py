@@ -6,7 +6,6 @@ from typing import Any
 from django.core.management import CommandError
 from rich.console import Console
 
-from runs.address import public_url
 from runs.experiments import lifecycle, tasks
 from runs.experiments.design import Design
 from runs.experiments.freezing import Plan, load_plan
@@ -16,12 +15,13 @@ from runs.experiments.models import Experiment
 from runs.experiments.preview import preview, warnings
 from runs.experiments.spec import MOST_AT_ONCE
 from runs.experiments.terminal import print_preview
-from runs.management.base import BadInput, SwarmboardCommand, add_project_argument, project_named
+from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument, project_named
+from runs.kit.terminal import one_line
 from runs.members.readiness import check_ready
-from runs.spec_errors import SpecError
-from runs.summary import FAILED_ENDS
-from runs.terminal import one_line
-from runs.until import parse_count
+from runs.record.summary import FAILED_ENDS
+from runs.spec.errors import SpecError
+from runs.spec.until import parse_count
+from runs.system.address import public_url
 
 
 class Command(SwarmboardCommand):

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from runs.experiments.management.base import experiment_named, show_report
-from runs.management.base import SwarmboardCommand
+from runs.kit.commands import SwarmboardCommand
 
 
 class Command(SwarmboardCommand):

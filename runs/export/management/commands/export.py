@@ -7,9 +7,9 @@ from boards.text import quoted
 from runs.experiments.management.base import experiment_named
 from runs.experiments.models import Experiment
 from runs.export.destination import export_to, ready_folder
-from runs.management.base import BadInput, SwarmboardCommand, run_named
+from runs.kit.commands import BadInput, SwarmboardCommand, run_named
+from runs.kit.terminal import harmless
 from runs.models import Run
-from runs.terminal import harmless
 
 
 class Command(SwarmboardCommand):

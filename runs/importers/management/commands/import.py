@@ -9,10 +9,10 @@ from django.template.defaultfilters import pluralize
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from runs.address import public_url
 from runs.importers.names import LABELS
-from runs.management.base import BadInput, SwarmboardCommand, add_project_argument, project_named
-from runs.terminal import one_line
+from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument, project_named
+from runs.kit.terminal import one_line
+from runs.system.address import public_url
 
 if TYPE_CHECKING:
     from runs.importers import importing

@@ -3,20 +3,20 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from runs.address import public_url
-from runs.management.base import BadInput, SwarmboardCommand, run_named
-from runs.management.running import drive_in_foreground
+from runs.kit.commands import BadInput, SwarmboardCommand, run_named
+from runs.kit.foreground import drive_in_foreground
+from runs.kit.run_json import run_json_with_posts
+from runs.kit.terminal import plain
 from runs.meeting.comparison import VERDICTS
 from runs.models import Run
+from runs.record.summary import FAILED_ENDS
 from runs.replay.models import terms_of
 from runs.replay.planning import check_models, create_replay, plan_replay, spec_in, why_not_replayable
 from runs.replay.report import Report, terms_sentence
 from runs.replay.swaps import read_swaps
-from runs.results import run_json_with_posts
-from runs.spec_errors import SpecError
-from runs.spec_trust import check_trust
-from runs.summary import FAILED_ENDS
-from runs.terminal import plain
+from runs.spec.errors import SpecError
+from runs.spec.trust import check_trust
+from runs.system.address import public_url
 
 
 class Command(SwarmboardCommand):

@@ -1,6 +1,6 @@
 from typing import Any
 
-from runs.address import public_url
+from runs.system.address import public_url
 from swarmboard.accounts.management.base import UserCommand
 from swarmboard.accounts.users import sign_in_path
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from boards.text import storable
-from runs.management.base import BadInput
+from runs.kit.commands import BadInput
 from swarmboard.accounts.management.base import UserCommand
 from swarmboard.accounts.user_tokens import create_token
 

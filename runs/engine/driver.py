@@ -1,0 +1,148 @@
+"""The loop that every driven mode shares. Its state is a fold over the record, so any worker can go on."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from threading import Event
+
+from boards.chain import Record
+from boards.models import Entry
+from boards.reading import records
+from boards.text import listed
+from boards.writer import Writer, write
+from runs.engine.board_poller import Watch, wait
+from runs.engine.bounds import bound_reached, next_time_bound
+from runs.engine.jobs import Job, Jobs
+from runs.engine.lifecycle import close_on, save_progress
+from runs.engine.turns import Turns
+from runs.engine.workspace import has_workspace, prepare_workspace
+from runs.members.base import SetupError
+from runs.models import Run, Status
+from runs.record.transcript import Transcript
+
+
+class Driver:
+    """A mode says when the run has ended (`conclude`) and whose turn it is (`advance`)."""
+
+    def __init__(self, run: Run, epoch: int, watcher: Callable[[Record], None] | None = None) -> None:
+        self.run, self.spec, self.epoch = run, run.spec, epoch
+        self.until = run.spec.conditions
+        self.transcript = Transcript()
+        self.jobs = Jobs()
+        self.turns = self.make_turns()
+        self._watcher = watcher
+        self._unwatched: list[Record] = []
+        self._due: float | None = None
+        self._head = ""
+        self.left_a_reply_out = False
+        if has_workspace(self.spec) and not run.closed:
+            prepare_workspace(run.id, self.spec, resuming=run.status == Status.RUNNING)
+
+    def make_turns(self) -> Turns:
+        return Turns(self.run, self.transcript, self.jobs)
+
+    def conclude(self, board: Writer) -> None:
+        """Closes the run if it has met its own end. This comes before the bounds."""
+        raise NotImplementedError
+
+    def advance(self, board: Writer) -> None:
+        """Begins the turns that are due."""
+        raise NotImplementedError
+
+    def apply(self, record: Record) -> None:
+        """Is shown every entry once, in order, whoever wrote it."""
+        self.transcript.apply(record)
+        self._head = record.hash
+        if self._watcher:
+            self._unwatched.append(record)
+
+    def settle(self, board: Writer, key: object, job: Job) -> None:
+        """A reply that comes past a bound was paid for, so it is recorded, though not posted."""
+        in_time = bound_reached(self.until, board.state, board.now) is None
+        self.left_a_reply_out |= not in_time
+        self.turns.settle(board, str(key), job, act=in_time)
+
+    def wake_at(self, board: Writer, at: int) -> None:
+        """Asks for a step at that time on the board's clock, even if nothing happens."""
+        due = time.monotonic() + (at - board.now) / 1000
+        self._due = due if self._due is None else min(self._due, due)
+
+    def drive(self, stop: Event, slice_ends: float | None, keep_lease: Callable[[], None]) -> bool:
+        """Whether the run closed. After `slice_ends` it returns at the first moment with no call in flight.
+
+        The caller cancels the jobs afterwards, or has a successor inherit them.
+        """
+        # Before the lock, so that folding a long record keeps no other writer waiting.
+        self._catch_up()
+        while not stop.is_set():
+            resting = slice_ends is not None and time.monotonic() > slice_ends
+            if self._step(resting) or (resting and not self.jobs):
+                break
+            self.jobs.launch()
+            self._wait(stop, None if resting else slice_ends, keep_lease)
+        return self.run.closed
+
+    def inherit(self, failed: "Driver") -> None:
+        """Takes over the calls of a driver that the database failed, so that none is paid for twice."""
+        # A commit can take effect though its answer was lost.
+        committed = Entry.objects.filter(board_id=self.run.id, seq=failed.transcript.seq, hash=failed._head)
+        self.jobs.inherit(failed.jobs, collected_too=not committed.exists())
+
+    def _catch_up(self) -> None:
+        for record in records(self.run.id, after=self.transcript.seq):
+            self.apply(record)
+
+    def _step(self, resting: bool) -> bool:
+        self._due = None
+        with write(self.run.id, epoch=self.epoch) as board:
+            if self.transcript.seq < board.state.head.seq:
+                self._catch_up()
+            board.follower = self.apply
+            if board.state.closed:
+                self.run.refresh_from_db()
+            else:
+                self._act(board, resting)
+                save_progress(self.run, board)
+        self._show()
+        return self.run.closed
+
+    def _act(self, board: Writer, resting: bool) -> None:
+        state = board.state
+        if state.started_at is None:
+            board.append("started")
+        for key, job in (finished := self.jobs.collect()):
+            self.settle(board, key, job)
+        if problems := _setup_problems(finished):
+            return close_on(board, self.run, "error", error=problems)
+        if state.dropped and state.members <= state.dropped:
+            return close_on(board, self.run, "members")
+        self.conclude(board)
+        if not state.closed and (reason := bound_reached(self.until, state, board.now)):
+            close_on(board, self.run, reason)
+        if state.closed or (resting and not self.jobs):
+            return None
+        self.turns.resume(board)
+        self.advance(board)
+        if due := next_time_bound(self.until, state):
+            self.wake_at(board, due[0])
+        return None
+
+    def _wait(self, stop: Event, slice_ends: float | None, keep_lease: Callable[[], None]) -> None:
+        due = min((at for at in (self._due, slice_ends) if at is not None), default=float("inf"))
+        known = (self.transcript.seq, self.epoch)
+        wait(Watch(self.run.id, known, self.jobs, keep_lease), stop, due)
+
+    def _show(self) -> None:
+        committed, self._unwatched = self._unwatched, []
+        for record in committed:
+            if self._watcher:
+                self._watcher(record)
+
+
+def _setup_problems(finished: Iterable[tuple[object, Job]]) -> str:
+    """Each problem once, after the names of those that it stopped."""
+    stopped = defaultdict(list)
+    for key, job in finished:
+        if isinstance(job.error, SetupError):
+            stopped[str(job.error)].append(str(key))
+    return "\n".join(f"{listed(names)}: {problem}" for problem, names in stopped.items())

@@ -1,0 +1,50 @@
+"""Posts and keys from outside the driver: HTTP, WebSocket, MCP and the run page all come through here."""
+
+from collections.abc import Callable
+
+from boards.posts import Outcome, Refusal, is_member
+from boards.writer import Writer
+from runs.engine.bounds import bound_reached
+from runs.engine.lifecycle import close_on
+from runs.models import Run
+from runs.modes.goal.recording import refuse_unstarted
+from runs.modes.open.ending import close_if_over
+from runs.spec.until import Until
+
+
+class Poster:
+    """One author's hand on a board that the caller has locked with `write(run.id)`."""
+
+    def __init__(self, run: Run, board: Writer, author: str) -> None:
+        self.run, self.board, self.author = run, board, author
+        self._until: Until | None = None
+
+    def post(self, draft: object) -> Outcome:
+        return self._act(self.board.post, draft)
+
+    def take(self, key: object) -> Outcome:
+        return self._act(self.board.take, key)
+
+    def release(self, key: object) -> Outcome:
+        return self._act(self.board.release, key)
+
+    def _act(self, action: Callable[[str, object], Outcome], argument: object) -> Outcome:
+        run, board, author = self.run, self.board, self.author
+        if board.state.closed:
+            return action(author, argument)
+        if run.imported:
+            return Refusal("closed", "This run was imported. Its record goes on only where it was made.")
+        if run.mode == "meeting" and is_member(author):
+            return Refusal("turn_limit", "In a meeting, members speak only through their replies.")
+        until = self._until = self._until or run.spec.conditions
+        self._close_at_bound(until)
+        outcome = refuse_unstarted(board, run.spec, author) or action(author, argument)
+        if run.mode == "open" and outcome.ok:
+            close_if_over(run, board, until)
+        return outcome
+
+    def _close_at_bound(self, until: Until) -> None:
+        """A driver or a sweep would notice only later, with this post already past the bound."""
+        reason = bound_reached(until, self.board.state, self.board.now)
+        if reason not in (None, "board_full"):
+            close_on(self.board, self.run, reason)

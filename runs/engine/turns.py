@@ -1,0 +1,146 @@
+"""One member's turn: hand it the new posts, call it, record the reply, and then act on it."""
+
+from functools import cache, partial
+
+from boards.chain import Record
+from boards.spans import to_spans
+from boards.tokens import issue_member_token
+from boards.visibility import Delivery
+from boards.writer import Writer
+from runs.engine import prompts
+from runs.engine.acting import Acting
+from runs.engine.jobs import Job, Jobs
+from runs.engine.workspace import has_workspace, workspace_of
+from runs.members.base import Member, Reply, SetupError, Turn, TurnError
+from runs.members.build import build_member
+from runs.models import Run
+from runs.record.transcript import Call, Transcript, reply_facts, reply_texts
+from runs.system.address import public_url
+
+FAILURES_TO_DROP = 3
+
+
+class Turns:
+    acting = Acting
+
+    def __init__(self, run: Run, transcript: Transcript, jobs: Jobs) -> None:
+        self.run, self.spec, self.transcript, self.jobs = run, run.spec, transcript, jobs
+        self.seats = {member.name: member for member in run.spec.members}
+        self.member = cache(self.build)
+        self._environment = cache(self._issue_credentials)
+        self._system_prompt = cache(lambda name: prompts.system_prompt(self.spec, self.seats[name]))
+        # The spec works these out afresh each time that it is asked.
+        self._roster, self._vote_rule = tuple(self.seats), run.spec.vote_rule
+        self._turn_seconds = run.spec.turn_seconds
+        self._workspace = str(workspace_of(run.id, run.spec)) if has_workspace(run.spec) else run.spec.folder
+
+    def build(self, name: str) -> Member:
+        return build_member(self.seats[name], self.spec, trusted=self.run.trusted)
+
+    def begin(self, board: Writer, name: str, closing_words: str = "", *, attempt: int = 0) -> None:
+        """Records the prompt, and queues the call. The goal goes with the first one that is answered."""
+        conversation = self.transcript.conversations[name]
+        delivery = self.hand_over(board, name, attempt)
+        system = self._system_prompt(name)
+        opening = "" if conversation.calls else self.opening()
+        prompt = {
+            "system": None if system == conversation.system else system,
+            "before": "\n\n".join(filter(None, [opening, *conversation.notices])),
+            "posts": to_spans(delivery.numbers),
+            "after": closing_words,
+        }
+        started = {
+            "member": name,
+            "round": board.state.round,
+            "turn": conversation.turns - (attempt > 0),
+            "attempt": attempt,
+            "cursor": delivery.cursor,
+            "prompt": {part: value for part, value in prompt.items() if value},
+        }
+        self.queue(self.transcript.calls[board.append("turn_started", started).seq])
+
+    def hand_over(self, board: Writer, name: str, attempt: int) -> Delivery:
+        """Within a turn, a member gets further posts only by asking for them."""
+        conversation = self.transcript.conversations[name]
+        limit = None if attempt == 0 or conversation.asked_to_read else 0
+        return board.deliver(name, conversation.cursor, limit)
+
+    def opening(self) -> str:
+        return prompts.brief(self.spec)
+
+    def resume(self, board: Writer) -> None:
+        """Makes again the calls that an earlier driver began and did not live to record."""
+        for name, conversation in self.transcript.conversations.items():
+            if conversation.pending and name not in self.jobs:
+                self.queue(conversation.pending)
+
+    def queue(self, call: Call) -> None:
+        name = call.started.member
+        earlier = self.transcript.conversations[name].calls_of_turn(call.started.data["turn"])
+        seconds_left = self._turn_seconds - sum(each.ms for each in earlier) / 1000
+        self.jobs.add(name, partial(self.ask, self.turn_of(call)), seconds_left)
+
+    async def ask(self, turn: Turn) -> Reply:
+        return await self.member(turn.member).reply(turn)
+
+    def turn_of(self, call: Call) -> Turn:
+        name, data = call.started.member, call.started.data
+        conversation, kind = self.transcript.conversations[name], self.seats[name].kind
+        return Turn(
+            member=name,
+            goal=self.spec.goal,
+            roster=self._roster,
+            vote=self._vote_rule,
+            number=data["turn"],
+            round=data.get("round"),
+            attempt=data["attempt"],
+            posts=call.posts,
+            history=conversation.history,
+            messages=partial(conversation.messages, call),
+            gold=self.spec.gold if kind == "simulated" else None,
+            workspace=self._workspace,
+            environment=self._environment(name).copy if kind == "command" else dict,
+        )
+
+    def settle(self, board: Writer, name: str, job: Job, *, act: bool = True) -> None:
+        call = self.transcript.conversations[name].pending
+        assert call is not None
+        place = {key: call.started.data.get(key) for key in ("round", "turn", "attempt")}
+        place |= {"started": call.started.seq, "ms": job.ms}
+        if job.error is not None:
+            place |= {"setup": True} if isinstance(job.error, SetupError) else {}
+            return self.fail(board, name, self._explain(job.error), place)
+        record = self.record(board, name, job.result, place)
+        if act and self.act(board, record, job.result):
+            self.begin(board, name, attempt=call.started.data["attempt"] + 1)
+        return None
+
+    def record(self, board: Writer, name: str, reply: Reply, place: dict[str, object]) -> Record:
+        data = {**place, "member": name, **reply_facts(reply)}
+        return board.append("turn", data, reply_texts(reply))
+
+    def fail(self, board: Writer, name: str, error: str, place: dict[str, object]) -> None:
+        seat = self.seats[name]
+        asked = {"model": seat.model, "parameters": seat.sampling() or None} if seat.kind == "model" else {}
+        board.append("turn", {**place, **asked, "member": name, "failed": True}, {"error": error})
+        if self.transcript.conversations[name].failures >= FAILURES_TO_DROP:
+            board.drop(name, f"{FAILURES_TO_DROP} turns in a row failed")
+
+    def act(self, board: Writer, turn: Record, reply: Reply) -> bool:
+        """Carries out a recorded reply. Returns whether the member is called again in this turn."""
+        calls = self.transcript.conversations[turn.member].calls_of_turn(turn.data["turn"])
+        swarm = self.spec.mode == "swarm"
+        return self.acting(board, self.seats[turn.member], turn, calls[:-1], swarm).carry_out(reply)
+
+    def _explain(self, error: BaseException) -> str:
+        if isinstance(error, TimeoutError):
+            return f"No reply within the time limit of {self.spec.turn_timeout}."
+        return str(error) if isinstance(error, TurnError) else f"{type(error).__name__}: {error}"
+
+    def _issue_credentials(self, name: str) -> dict[str, str]:
+        return {
+            "SWARMBOARD_URL": public_url(),
+            "SWARMBOARD_RUN": self.run.id,
+            "SWARMBOARD_MEMBER": name,
+            "SWARMBOARD_TOKEN": issue_member_token(self.run.id, name),
+        }

@@ -1,0 +1,48 @@
+"""A run as the API, the commands and exports give it."""
+
+from typing import Any
+
+from boards.agreement import plurality
+from boards.reading import all_posts
+from runs.kit.hooks import hooked
+from runs.models import Run
+from runs.record.origins import origin_json
+from runs.record.results import closing_error, final_votes, vote_history
+from runs.system.address import public_url
+
+
+def run_json(run: Run) -> dict[str, Any]:
+    history = vote_history(run)
+    votes = final_votes(run, history)
+    shown = {
+        **run_line_json(run),
+        "answer": run.answer if run.closed else plurality(votes.values()),
+        "votes": votes,
+        "vote_history": [ballot.as_json() for ballot in history if ballot.vote is not None],
+        "unparsed": [ballot.post for ballot in history if ballot.vote is None],
+    }
+    if run.imported:
+        shown["import"] = origin_json(run)
+    if run.end_reason == "error" or (run.end_reason == "board_full" and run.mode == "meeting"):
+        shown["error"] = closing_error(run)
+    for fields_of in hooked("run_json"):
+        shown |= fields_of(run)
+    return shown
+
+
+def run_json_with_posts(run: Run) -> dict[str, Any]:
+    return {**run_json(run), "posts": [post.as_json() for post in all_posts(run.id)]}
+
+
+def run_line_json(run: Run) -> dict[str, Any]:
+    """The part of a run's JSON that needs only its row and its board's."""
+    fields = ("name", "mode", "status", "end_reason", "converged", "answer", "correct", "verified", "rounds")
+    return {
+        "id": run.id,
+        "url": public_url() + run.get_absolute_url(),
+        **{name: getattr(run, name) for name in (*fields, "members", "simulated", "imported")},
+        "created_at": run.created_at.isoformat(),
+        "post_count": run.board.post_count,
+        "usage": {"input_tokens": run.input_tokens, "output_tokens": run.output_tokens, "tokens": run.tokens},
+        "head": run.board.head.as_json(),
+    }

@@ -1,0 +1,7 @@
+"""The rows that every layer may read. Share links and origins keep the app labels that own their tables."""
+
+from runs.models.origin import Origin
+from runs.models.run import END_REASONS, Run, Status
+from runs.models.share_links import SharedRun, ShareLink
+
+__all__ = ["END_REASONS", "Origin", "Run", "ShareLink", "SharedRun", "Status"]

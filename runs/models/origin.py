@@ -1,0 +1,24 @@
+from django.db import models
+
+from boards.models import Board
+
+
+class Origin(models.Model):
+    """Where an imported board came from. It is kept outside the chain, which an export brings with it."""
+
+    board = models.OneToOneField(Board, models.PROTECT, primary_key=True, related_name="origin")
+    file = models.ForeignKey("importers.ImportedFile", models.PROTECT, related_name="origins", db_index=False)
+    position = models.PositiveIntegerField(help_text="Which of the file's runs this is.")
+    stored = models.PositiveBigIntegerField(
+        default=0, help_text="An interrupted import carries on from here."
+    )
+    rescored_with = models.CharField(max_length=32, blank=True)
+
+    class Meta:
+        app_label = "importers"
+        constraints = [
+            models.UniqueConstraint(fields=["file", "position"], name="one_board_per_place_in_file")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.board_id} from {self.file}"

@@ -1,0 +1,92 @@
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import models
+
+from boards.models import Board, Project
+
+if TYPE_CHECKING:
+    from runs.spec.run import RunSpec
+
+END_REASONS = (
+    *("agreed", "done", "check", "rounds", "after", "budget", "count", "idle", "stalled"),
+    *("board_full", "members", "owner", "error", "imported"),
+)
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    CLOSED = "closed"
+
+
+class Run(models.Model):
+    """A board's line in the archive. `runs.record.summary` derives it from the record."""
+
+    board = models.OneToOneField(Board, models.PROTECT, primary_key=True, related_name="run")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="runs", db_index=False)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="runs")
+    created_at = models.DateTimeField(auto_now_add=True)
+    trusted = models.BooleanField(default=False, help_text="Its spec came from the command line.")
+    imported = models.BooleanField(default=False)
+    due_at = models.DateTimeField(null=True, help_text="When an open run meets its next time bound.")
+    lease_until = models.DateTimeField(null=True, help_text="Until when its driver is taken to be alive.")
+    rescue_at = models.DateTimeField(null=True, help_text="When a worker is to find it a new driver.")
+
+    spec_data = models.JSONField()
+    name = models.TextField()
+    mode = models.CharField(max_length=16)
+    goal = models.TextField(blank=True)
+    members = models.JSONField(default=list)
+    simulated = models.BooleanField(default=False)
+
+    status = models.CharField(max_length=8, choices=Status, default=Status.QUEUED)
+    end_reason = models.CharField(max_length=16, null=True, choices=[(r, r) for r in END_REASONS])  # noqa: DJ001
+    converged = models.BooleanField(null=True)
+    answer = models.TextField(null=True)  # noqa: DJ001
+    correct = models.BooleanField(null=True)
+    verified = models.BooleanField(null=True)
+    rounds = models.PositiveIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    duration_ms = models.PositiveBigIntegerField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "-created_at"], name="runs_by_project"),
+            models.Index(fields=["-created_at"], name="runs_by_age"),
+            models.Index(fields=["status", "due_at"], name="runs_by_status"),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(status=Status.CLOSED, end_reason__isnull=False)
+                | ~models.Q(status=Status.CLOSED) & models.Q(end_reason__isnull=True),
+                name="closed_runs_have_an_end_reason",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/runs/{self.id}/"
+
+    @property
+    def id(self) -> str:
+        return self.board_id
+
+    @property
+    def closed(self) -> bool:
+        return self.status == Status.CLOSED
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @cached_property
+    def spec(self) -> "RunSpec":
+        """Another tool's log has no spec: its `spec_data` only describes it."""
+        from runs.spec.run import RunSpec
+
+        return RunSpec.model_validate(self.spec_data)

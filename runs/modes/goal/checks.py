@@ -1,0 +1,82 @@
+"""Runs a goal run's verifier, records what it found, and reports a failure to the members."""
+
+from functools import partial
+from pathlib import Path
+
+from boards.chain import Record
+from boards.posts import RUNNER, Posted
+from boards.writer import Writer
+from runs.engine.jobs import Job, Jobs
+from runs.members.build import build_member
+from runs.modes.goal.judge import Judge
+from runs.modes.goal.verifiers import CommandVerifier, Verdict, Verifier
+from runs.spec.run import RunSpec
+from runs.spec.server_config import load_operator
+
+CHECK_JOB = RUNNER
+"""No member can have this name, so it cannot collide with a turn's job."""
+_GRACE_SECONDS = 5
+
+
+class Checks:
+    def __init__(self, spec: RunSpec, jobs: Jobs, workspace: Path, trusted: bool) -> None:
+        self.spec, self.jobs, self.workspace, self.trusted = spec, jobs, workspace, trusted
+
+    def begin(self, board: Writer, trigger: str, posts: list[Posted]) -> None:
+        """Any check in flight is abandoned: it began before the claims, so it cannot judge them."""
+        self.jobs.discard(CHECK_JOB)
+        verifier = self._verifier()
+        # The verdict is posted to everyone, so it must not draw on mail.
+        public = [post for post in posts if post.to is None]
+        board.append("check_started", {"trigger": trigger, **verifier.described(public)})
+        # A command times itself out, so that what it had printed is kept.
+        seconds = self.spec.check_seconds + (0 if self.spec.judge else _GRACE_SECONDS)
+        self.jobs.add(CHECK_JOB, partial(verifier.verify, public), seconds)
+
+    def record(self, board: Writer, started: Record, job: Job) -> None:
+        verdict: Verdict = job.result
+        if isinstance(job.error, TimeoutError):
+            verdict = Verdict(False, "", {"timed_out": True})
+        elif job.error is not None:
+            verdict = Verdict(False, str(job.error), {"error": True})
+        facts = {"started": started.seq, "trigger": started.data["trigger"], "passed": verdict.passed}
+        board.append("check", {**facts, **verdict.facts}, {"output": verdict.output, **verdict.texts})
+
+    def report_failure(self, board: Writer, check: Record) -> None:
+        again = f"Fix what is wrong, then say {self.spec.conditions.said} again."
+        heading = f"The verifier failed ({why_it_failed(check.data)}). All claims are cleared. {again}"
+        board.append("claims_cleared", {"check": check.seq})
+        text = failure_post(heading, check.texts["output"], self.spec.caps.max_post_chars)
+        board.post(RUNNER, {"kind": "tell", "text": text}, turn=check.seq)
+
+    def _verifier(self) -> Verifier:
+        spec = self.spec
+        if spec.judge is not None:
+            model = build_member(spec.judge)
+            delivers_files = spec.workspace or spec.copy_workspace
+            return Judge(model, spec.goal, spec.judge.criteria, self.workspace if delivers_files else None)
+        assert spec.conditions.check is not None
+        environment = {"SWARMBOARD_SPEC_DIR": spec.folder} if spec.folder else {}
+        check = load_operator().check_for(spec.conditions.check, trusted=self.trusted)
+        return CommandVerifier(check, self.workspace, spec.check_seconds, environment)
+
+
+def why_it_failed(check: dict[str, object]) -> str:
+    if check.get("timed_out"):
+        return "it ran out of time"
+    if check.get("error"):
+        return "it could not give a verdict"
+    if check.get("unreadable"):
+        return "the judge's verdict could not be read"
+    return f"exit code {check['exit_code']}" if "exit_code" in check else "the judge was not satisfied"
+
+
+def failure_post(heading: str, output: str, limit: int) -> str:
+    """Output that is too long loses its middle: a judge's verdict comes first, and a test runner's last."""
+    output = output.strip("\n").rstrip()
+    fence, gap = "~~~~", "\n[… cut to fit a post …]\n"
+    room = limit - len(f"{heading}\n\n{fence}\n\n{fence}")
+    if len(output) > room:
+        kept = room - len(gap)
+        output = f"{output[: kept // 3]}{gap}{output[len(output) - kept + kept // 3 :]}" if kept > 0 else ""
+    return f"{heading}\n\n{fence}\n{output}\n{fence}" if output else heading[:limit]

@@ -1,0 +1,71 @@
+"""Stored meetings. `runs.meeting.rounds` decides who hears what, the order of posts, and the caps."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from boards.chain import Record
+from boards.writer import Writer
+from runs.engine.jobs import Job
+from runs.engine.lifecycle import close_on
+from runs.engine.turns import Turns
+from runs.meeting.rounds import broken_cap, joined
+from runs.modes.meeting.turns import MeetingTurns, draft_in
+from runs.modes.swarm.driver import SwarmDriver
+from runs.record.transcript import Call
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    """A draft, until its round ends."""
+
+    fields: dict[str, Any]
+    turn: Record
+    entry: Record
+
+
+class MeetingDriver(SwarmDriver):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.drafted: list[tuple[Call, Record]] = []
+
+    def make_turns(self) -> Turns:
+        return MeetingTurns(self.run, self.transcript, self.jobs)
+
+    def apply(self, record: Record) -> None:
+        super().apply(record)
+        if record.type == "drafted":
+            self.drafted.append((self.transcript.conversations[record.member].calls[-1], record))
+        elif record.type == "round_started" or (record.type == "post" and "turn" in record.data):
+            # A round's posts are stored together, or not at all.
+            self.drafted = []
+
+    def settle(self, board: Writer, key: object, job: Job) -> None:
+        """A reply past a bound is drafted too, as a round is never stored with a voice missing."""
+        self.turns.settle(board, str(key), job)
+
+    def closing_words(self, round: int) -> str:
+        if self.spec.vote_rule:
+            return super().closing_words(round)
+        return f"This is round {round} of {self.spec.rounds}. Reply to what has been said."
+
+    def end_round(self, board: Writer) -> None:
+        outputs: dict[str, list[Waiting]] = defaultdict(list)
+        for call, entry in self.drafted:
+            if call.finished and (fields := self.fields_of(board, call, entry)):
+                outputs[entry.member].append(Waiting(fields, call.finished, entry))
+        self.drafted = []
+        in_order = joined(self.turns.seats, outputs)
+        if broken := broken_cap(board.state, [(name, draft.fields) for name, draft in in_order]):
+            error = f"Round {board.state.round} was not stored: {broken[1]}."
+            return close_on(board, self.run, "board_full", error=error, cap=broken[0])
+        for _, draft in in_order:
+            self.post(board, draft)
+        return self.decide(board)
+
+    def fields_of(self, board: Writer, call: Call, entry: Record) -> dict[str, Any] | None:
+        return draft_in(call, entry.data.get("tool"))
+
+    def post(self, board: Writer, draft: Waiting) -> None:
+        cut_off = draft.turn.data.get("finish_reason") == "length"
+        board.post(draft.turn.member, draft.fields, turn=draft.turn.seq, cut_off=cut_off)

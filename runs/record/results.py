@@ -1,0 +1,100 @@
+"""What came of a run: its votes, and its outcome in a sentence."""
+
+from django.db.models import Q
+
+from boards.agreement import Ballot, ballots, plurality, standing_votes
+from boards.posts import Posted
+from boards.reading import posts_of, records
+from boards.votes import VoteRule, normalise_answer
+from runs.models import Run
+from runs.record.origins import extractor_of, rescored_turns
+from runs.record.scoring import IMPORTED, last_round_votes, normalised_gold
+
+ENDINGS = {
+    "check": "A scheduled check passed.",
+    "after": "Stopped at the time limit.",
+    "budget": "Stopped at the token budget.",
+    "count": "Stopped at the limit on posts.",
+    "idle": "Stopped after the board fell quiet.",
+    "stalled": "Stalled: every member was asleep, and nothing could wake them.",
+    "board_full": "Stopped because the board was full.",
+    "members": "Stopped because every member had dropped out.",
+    "owner": "Closed by its owner.",
+    "error": "Stopped by an error.",
+    "imported": "Imported from another tool's log.",
+}
+
+
+def vote_history(run: Run) -> list[Ballot]:
+    """Every member's `result` in order, the unparsed ones too."""
+    if (turns := rescored_turns(run)) is not None:
+        return ballots(turns)
+    results = posts_of(run.id).filter(kind="result").values_list("number", "author", "round", "vote")
+    return ballots(Posted(n, author, "result", "", round=r, vote=vote) for n, author, r, vote in results)
+
+
+def final_votes(run: Run, history: list[Ballot]) -> dict[str, str]:
+    """In our own runs a vote stands until it is changed. Another tool's log is scored on its last round."""
+    return last_round_votes(history) if run.mode == IMPORTED else standing_votes(history)
+
+
+def gold_of(run: Run) -> str | None:
+    """The right answer, in the form in which votes are compared."""
+    return normalised_gold(run.spec_data, extractor_of(run)) if run.mode == IMPORTED else run.spec.gold
+
+
+def closing_error(run: Run) -> str:
+    return "".join(closed.texts.get("error", "") for closed in records(run.id, Q(type="closed")))
+
+
+def spelled(run: Run, vote: str) -> str:
+    """A normalised vote as the spec spells it, where it does."""
+    table = run.spec_data.get("vote") or {}
+    rule = VoteRule(type=table.get("type", "text"))
+    spellings = [*table.get("options", ()), *filter(None, [table.get("gold")])]
+    if run.mode == IMPORTED and len(vote) == 1:
+        return vote.upper()
+    return next((typed for typed in spellings if normalise_answer(typed, rule) == vote), vote)
+
+
+def outcome_sentence(run: Run, history: list[Ballot]) -> str:
+    votes = final_votes(run, history)
+    # Another tool's log also lists its prompts and tools as speakers.
+    voters = len({ballot.member for ballot in history} if run.mode == IMPORTED else run.members)
+    if not run.closed:
+        state = "Waiting for a worker." if run.status == "queued" else _running(run)
+        return " ".join(filter(None, [state, _lead(run, votes, voters)]))
+    verdict = {True: "Correct.", False: "Wrong." if run.answer else "", None: ""}[run.correct]
+    tally = _agreement(run, history) if run.converged else _lead(run, votes, voters)
+    return " ".join(filter(None, [_ending(run), tally, verdict]))
+
+
+def _running(run: Run) -> str:
+    return f"Round {run.rounds} of {run.spec_data['rounds']}." if run.rounds else "Running."
+
+
+def _ending(run: Run) -> str:
+    rounds = f"{run.rounds} round{'s' * (run.rounds != 1)}"
+    if run.end_reason == "done":
+        return "Done, and verified." if run.verified else "Claimed as done, but not verified."
+    if run.end_reason == "board_full" and run.mode == "meeting" and (cap := closing_error(run)):
+        return cap
+    if run.end_reason == "rounds":
+        return f"No agreement after {rounds}." if run.converged is False else f"Ended after {rounds}."
+    return ENDINGS.get(run.end_reason or "", "")
+
+
+def _agreement(run: Run, history: list[Ballot]) -> str:
+    last = [ballot for ballot in history if ballot.vote not in (None, ballot.previous)][-1:]
+    place = "".join(f"{f' in round {b.round},' if b.round else ''} at {b.post}" for b in last)
+    return f"Agreed on {spelled(run, run.answer or '')}{place}."
+
+
+def _lead(run: Run, votes: dict[str, str], voters: int) -> str:
+    if not votes:
+        return "No vote could be read." if run.closed and run.converged is not None else ""
+    answer = run.answer if run.closed else plurality(votes.values())
+    if answer is None:
+        return "The vote was tied, so there is no answer." if run.closed else "The vote is tied."
+    support = f"{list(votes.values()).count(answer)} of {max(voters, len(votes))}"
+    return f"{spelled(run, answer)} {'led' if run.closed else 'leads'}, with {support}."

@@ -1,0 +1,67 @@
+"""Reading a spec from a TOML file."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from runs.formats.typed_float import TypedFloat
+from runs.spec.errors import Problem, SpecError
+from runs.spec.run import RunSpec, parse_spec
+
+LARGEST_FILE_BYTES = 8 * 2**20
+
+
+def read_toml(path: str | Path) -> dict[str, Any]:
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(LARGEST_FILE_BYTES + 1)
+        if len(content) <= LARGEST_FILE_BYTES:
+            return parse_toml(content.decode("utf-8-sig"), str(path))
+        message = f"is larger than {LARGEST_FILE_BYTES // 2**20} MB, the most that a spec may be"
+    except OSError as error:
+        message = f"cannot be read: {error.strerror}; give the path of a TOML file"
+    except UnicodeDecodeError:
+        message = "is not UTF-8 text; save it again with the encoding UTF-8"
+    raise SpecError([Problem("", message)], str(path))
+
+
+def parse_toml(text: str, source: str | None = None) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text, parse_float=TypedFloat)
+    except RecursionError:
+        message = "nests lists or tables too deeply"
+    except ValueError as error:
+        message = f'is not valid TOML: {error}. Text goes in straight quotes, as in name = "ann"'
+    raise SpecError([Problem("", message)], source)
+
+
+def resolve_paths(data: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The run's fields with their paths made absolute, so that a worker anywhere reads them alike."""
+    resolved = dict(data)
+    for field in ("workspace", "folder"):
+        if isinstance(path := data.get(field), str) and path.strip() and "\0" not in path:
+            resolved[field] = str((folder / os.path.expanduser(path)).resolve())  # noqa: PTH111 (never raises)
+    if _runs_programs(data):
+        resolved.setdefault("folder", str(folder.resolve()))
+    return resolved
+
+
+def _runs_programs(data: Mapping[str, Any]) -> bool:
+    members = data.get("members")
+    kinds = [m.get("kind") for m in members if isinstance(m, dict)] if isinstance(members, list) else []
+    return data.get("mode") == "goal" or "command" in kinds or "python" in kinds
+
+
+def load_spec(path: str | Path, overrides: Mapping[str, Any] | None = None) -> RunSpec:
+    """The spec in a file. An override replaces the file's field, unless it is None (a flag not given)."""
+    given = {field: value for field, value in (overrides or {}).items() if value is not None}
+    data = {"name": Path(path).stem, **read_toml(path), **given}
+    if given.get("initiation_policy") == "all" and "policy_seed" not in given:
+        data.pop("policy_seed", None)
+    spec = parse_spec(resolve_paths(data, Path(path).parent), source=str(path))
+    if spec.workspace and not Path(spec.workspace).is_dir():
+        problem = Problem("workspace", f"{spec.workspace} is not a folder; create it or correct the path")
+        raise SpecError([problem], str(path))
+    return spec

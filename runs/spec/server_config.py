@@ -1,0 +1,88 @@
+"""The operator's swarmboard.toml: the models, commands and checks that it names, and its ceilings."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from django.conf import settings
+from pydantic import Field, StringConstraints
+
+from runs.spec.errors import Problem, SpecError, validated
+from runs.spec.files import read_toml
+from runs.spec.members import (
+    CommandLine,
+    CommandSpec,
+    ModelChoice,
+    Table,
+    VariableNames,
+)
+
+FILE_NAME = "swarmboard.toml"
+
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")]
+
+
+class Command(Table):
+    command: CommandLine
+    pass_env: VariableNames = ()
+
+
+class Ceilings(Table):
+    max_posts: int = Field(1_000_000, gt=0, strict=True)
+    max_post_chars: int = Field(100_000, gt=0, strict=True)
+    max_members: int = Field(1_000, gt=0, strict=True)
+
+
+class Operator(Table):
+    models: dict[Name, ModelChoice] = {}
+    commands: dict[Name, Command] = {}
+    checks: dict[Name, Command] = {}
+    ceilings: Ceilings = Ceilings()
+
+    def names(self) -> dict[str, list[str]]:
+        """By table. What they stand for is private."""
+        return {"models": list(self.models), "commands": list(self.commands), "checks": list(self.checks)}
+
+    def model_for(self, choice: ModelChoice) -> ModelChoice:
+        """The operator's model of that name with the spec's own settings on top, or else the choice."""
+        if (defined := self.models.get(choice.model)) is None or choice.base_url:
+            return choice
+        key = {"api_key_env": choice.api_key_env} if choice.api_key_env else {}
+        return defined.model_copy(update=choice.sampling() | key)
+
+    def command_for(self, member: CommandSpec, *, trusted: bool = True) -> Command:
+        if not trusted:
+            _require("command", member.command, self.commands)
+        defined = self.commands.get(member.command) or member
+        return Command(command=defined.command, pass_env=(*defined.pass_env, *member.pass_env))
+
+    def check_for(self, line: str, *, trusted: bool = True) -> Command:
+        if not trusted:
+            _require("check", line, self.checks)
+        return self.checks.get(line) or Command.model_construct(command=line)
+
+
+def parse_operator(data: Mapping[str, Any], source: str | None = None) -> Operator:
+    return validated(Operator, data, source)
+
+
+def load_operator() -> Operator:
+    """Read afresh each time, so that an edit needs no restart."""
+    path = Path(settings.DATA_DIR) / FILE_NAME
+    return parse_operator(read_toml(path), str(path)) if path.exists() else Operator()
+
+
+def _require(noun: str, name: str, defined: Mapping[str, object]) -> None:
+    """The name may have gone since the run was queued, and must not then be run as a command line."""
+    if problems := list(undefined_name("", noun, name, defined)):
+        raise SpecError(problems)
+
+
+def undefined_name(field: str, noun: str, name: str, defined: Mapping[str, object]) -> Iterator[Problem]:
+    if name not in defined:
+        fix = (
+            f"use one of: {', '.join(defined)}"
+            if defined
+            else f"ask them to add [{noun}s.NAME] to {FILE_NAME}"
+        )
+        yield Problem(field, f"{name!r:.80} is not a {noun} that the operator has defined; {fix}")

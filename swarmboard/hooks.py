@@ -1,0 +1,16 @@
+"""What each feature adds to the parts that features share. `runs.kit.hooks` loads these."""
+
+HOOKS = {
+    # (run) -> further fields of the run's JSON.
+    "run_json": ["runs.replay.report.replay_json"],
+    # (run) -> further tabs of the run's page, as names and paths. Share links get none of them.
+    "run_tabs": [
+        "runs.evidence.views.evidence_tab",
+        "runs.review.views.tab.review_tab",
+        "runs.importers.views.source_tab",
+    ],
+    # (run, which posts) -> what people have said of them, by post number.
+    "post_notes": ["runs.review.notes.notes_in"],
+    # (label's name) -> the ids of the runs that carry it, as a queryset.
+    "runs_labelled": ["runs.review.notes.runs_labelled"],
+}
