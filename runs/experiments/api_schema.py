@@ -17,11 +17,16 @@ _TASK = {
 }
 SPEC = {
     "type": "object",
-    "required": ["name", "tasks", "run"],
+    "required": ["name", "tasks"],
     "properties": {
         "name": _TEXT,
         "tasks": {"type": "array", "items": _TASK},
         "run": {"type": "object", "description": "A run spec. Each task gives its goal and gold."},
+        "arms": {
+            "type": "array",
+            "items": {"type": "object", "required": ["name"], "properties": {"name": _TEXT}},
+            "description": "Each has a name, and any fields of the run. The first is the baseline.",
+        },
         "factors": {"type": "object", "additionalProperties": {"type": "array", "items": {}}},
         **dict.fromkeys(("repeats", "order_seed", "policy_seed", "concurrency", "endpoint_limit"), _WHOLE),
         "budget": {"type": ["integer", "string"], "description": "Tokens in all, such as 2m."},

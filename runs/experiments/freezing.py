@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from boards.text import storable_json
 from runs.engine.workspace import needs_workspace
 from runs.experiments.design import GOAL_SLOT, Arm, Design, Place
-from runs.experiments.factors import arm_name, crossed, with_factors
+from runs.experiments.factors import ARM, Variant, arm_name, variants
 from runs.experiments.frozen_files import anchored, digest_of, files_named_in
 from runs.experiments.spec import MOST_RUNS, ExperimentSpec, parse_experiment
 from runs.experiments.task_files import read_tasks
@@ -53,8 +53,8 @@ def freeze(
         data = {**data, "tasks": read_tasks(folder / name, name)}
         tasks_file = {"name": name, "sha256": digest_of(folder / name)}
     spec = parse_experiment(data)
-    if storable_json(chosen := [spec.run, spec.factors]) != chosen:
-        _refuse("", "The run or a factor holds a NUL character or a lone surrogate. Remove it")
+    if storable_json(chosen := [spec.run, spec.factors, [arm.changes for arm in spec.arms]]) != chosen:
+        _refuse("", "The run, an arm or a factor holds a NUL character or a lone surrogate. Remove it")
     design = Design(
         **spec.model_dump(include={"name", "repeats", "order_seed", "policy_seed", "primary"}),
         **spec.model_dump(include={"grader", "grader_timeout"}),
@@ -77,12 +77,11 @@ def _refuse(field: str, message: str) -> NoReturn:
 
 def _arms(spec: ExperimentSpec) -> Iterator[Arm]:
     chars = 0
-    for values, levels in crossed(spec.factors):
-        run = with_factors(spec.run, values)
+    for variant in variants(spec):
         # One long value given to every member of every arm makes a vast design from a small spec.
-        if (chars := chars + _chars_in(run)) > MOST_ARM_CHARS:
+        if (chars := chars + _chars_in(variant.run)) > MOST_ARM_CHARS:
             _refuse("factors", f"the arms' specs pass {MOST_ARM_CHARS:,} characters in all. Split the design")
-        yield _arm(spec, run, values, levels)
+        yield _arm(spec, variant)
 
 
 def _chars_in(run: Mapping[str, Any]) -> int:
@@ -94,8 +93,8 @@ def _chars_in(run: Mapping[str, Any]) -> int:
     return total
 
 
-def _arm(spec: ExperimentSpec, fields: dict[str, Any], values: dict[str, Any], levels: dict[str, str]) -> Arm:
-    name = arm_name(levels)
+def _arm(spec: ExperimentSpec, variant: Variant) -> Arm:
+    fields, values, levels = variant
     if "policy_seed" in spec.run:
         _refuse("run.policy_seed", "is derived for each task and repeat; move it above [run]")
     data = {"goal": GOAL_SLOT, **fields}
@@ -103,8 +102,8 @@ def _arm(spec: ExperimentSpec, fields: dict[str, Any], values: dict[str, Any], l
     try:
         run = parse_spec(data | {"policy_seed": 0} if derives_seed else data)
     except SpecError as error:
-        raise SpecError(_located(problem, spec, name) for problem in error.problems) from None
-    if problems := [_located(problem, spec, name) for problem in _unfit(run)]:
+        raise SpecError(_located(problem, spec, levels) for problem in error.problems) from None
+    if problems := [_located(problem, spec, levels) for problem in _unfit(run)]:
         raise SpecError(problems)
     frozen = run.model_dump(mode="json", exclude_none=True, exclude={"policy_seed"} if derives_seed else None)
     # Otherwise programs would run in the spec's folder, beside the gold answers and each other's files.
@@ -112,7 +111,7 @@ def _arm(spec: ExperimentSpec, fields: dict[str, Any], values: dict[str, Any], l
     frozen["copy_workspace"] = bool(has_folder or (spec.grader and run.mode == "goal"))
     if run.vote_rule is not None:
         frozen.setdefault("vote", {})
-    return Arm(name, json.loads(json.dumps(values)), levels, frozen)
+    return Arm(arm_name(levels), json.loads(json.dumps(values)), levels, frozen)
 
 
 def _unfit(run: RunSpec) -> Iterator[Problem]:
@@ -130,10 +129,16 @@ def _unfit(run: RunSpec) -> Iterator[Problem]:
         yield Problem("mode", "nothing drives an open run; use swarm, goal or meeting")
 
 
-def _located(problem: Problem, spec: ExperimentSpec, arm: str) -> Problem:
+def _located(problem: Problem, spec: ExperimentSpec, levels: Mapping[str, str]) -> Problem:
+    """The problem, at the place in the experiment's spec where its field was set."""
     if problem.field in spec.factors:
         return Problem(f"factors.{problem.field}", problem.message)
-    return Problem(f"run.{problem.field}", problem.message + (f" (in the arm {arm})" if spec.factors else ""))
+    message = problem.message + (f" (in the arm {arm_name(levels)})" if levels else "")
+    for index, arm in enumerate(spec.arms):
+        set_here = any(f"{problem.field}.".startswith((f"{path}.", f"{path}[")) for path in arm.changes)
+        if set_here and arm.name == levels[ARM]:
+            return Problem(f"arms[{index}].{problem.field}", message)
+    return Problem(f"run.{problem.field}", message)
 
 
 def _check_size(design: Design) -> None:

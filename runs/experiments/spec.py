@@ -1,9 +1,9 @@
-"""The experiment spec: a base run, the factors that vary it, and the tasks that every arm faces."""
+"""The experiment spec: a base run, the arms or factors that vary it, and the tasks that every arm faces."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 
 from runs.experiments.outcomes import MEASURES
 from runs.spec.errors import suggest, validated
@@ -31,6 +31,19 @@ class Task(Table):
     workspace: Line | None = None
 
 
+class NamedArm(Table):
+    """One of the `[[arms]]`. Every field but its name belongs to the run, and is checked with it."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Annotated[Answer, Field(max_length=60)]
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """What it sets in the base run, by dotted path, so that `vote.read` leaves `vote.type` alone."""
+        return dict(_flattened(self.model_extra or {}))
+
+
 class ExperimentSpec(Table):
     name: Annotated[Line, Field(max_length=200)]
     tasks: Annotated[list[Task], Field(min_length=1, max_length=MOST_RUNS)]
@@ -46,7 +59,8 @@ class ExperimentSpec(Table):
     budget: Annotated[int | None, BeforeValidator(parse_budget)] = None
     concurrency: Annotated[Positive, Field(le=MOST_AT_ONCE)] = 8
     endpoint_limit: Annotated[Positive, Field(le=MOST_AT_ONCE)] = 2
-    run: dict[str, Any]
+    run: dict[str, Any] = {}
+    arms: Annotated[list[NamedArm], Field(max_length=MOST_ARMS)] = []
     factors: dict[str, list[Any]] = {}
 
     @field_validator("primary")
@@ -59,7 +73,24 @@ class ExperimentSpec(Table):
     @field_validator("factors", mode="before")
     @classmethod
     def _dotted_names(cls, factors: object) -> object:
-        return dict(_flattened(factors)) if isinstance(factors, Mapping) else factors
+        if not isinstance(factors, Mapping):
+            return factors
+        by_path = dict(_flattened(factors))
+        for path, values in by_path.items():
+            if not isinstance(values, list):
+                raise ValueError(f"{path} must be a list of the values to compare, as in [1, 3]")
+        return by_path
+
+    @field_validator("arms")
+    @classmethod
+    def _arms_can_be_told_apart(cls, arms: list[NamedArm]) -> list[NamedArm]:
+        names = [arm.name for arm in arms]
+        for arm in arms:
+            if names.count(arm.name) > 1:
+                raise ValueError(f"two arms are named {arm.name!r}; give each its own name")
+            if not all(arm.changes):
+                raise ValueError(f"a field of the arm {arm.name!r} has no name")
+        return arms
 
     @field_validator("tasks")
     @classmethod
@@ -79,10 +110,8 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
     for key, value in table.items():
         if isinstance(value, Mapping):
             yield from _flattened(value, f"{prefix}{key}.")
-        elif isinstance(value, list):
-            yield f"{prefix}{key}", value
         else:
-            raise ValueError(f"{prefix}{key} must be a list of the values to compare, as in [1, 3]")
+            yield f"{prefix}{key}", value
 
 
 def parse_experiment(data: Mapping[str, Any]) -> ExperimentSpec:
