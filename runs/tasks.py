@@ -5,10 +5,10 @@ from contextlib import suppress
 from threading import Event
 
 from django.db import connection, transaction
-from django.db.models.functions import Now
 from django.tasks import task
+from django.utils import timezone
 
-from boards.writer import Superseded
+from boards.writer import Superseded, write
 from runs.engine.leases import (
     LEASE_SECONDS,
     abandoned_runs,
@@ -16,7 +16,9 @@ from runs.engine.leases import (
     expect_a_driver,
     shorten_impossible_leases,
 )
+from runs.engine.steps import steps_of
 from runs.models import Run, Status
+from runs.spec.modes import modes_that
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +31,7 @@ stopping = Event()
 
 def enqueue(run: Run) -> None:
     """Call it in the transaction that creates the run, and neither can exist without the other."""
-    if run.mode != "open":
+    if run.declared.gives_turns:
         expect_a_driver(run.id)
         drive_run.enqueue(run.id)
 
@@ -48,14 +50,18 @@ def drive_run(run_id: str) -> None:
 def sweep() -> None:
     """Finds the runs that nothing else would end: those whose driver has gone, and open ones out of time."""
     shorten_impossible_leases()
-    for run_id in abandoned_runs().exclude(mode="open").values_list("pk", flat=True):
+    driven = modes_that(lambda mode: mode.gives_turns)
+    for run_id in abandoned_runs().filter(mode__in=driven).values_list("pk", flat=True):
         with transaction.atomic():
             if claim_rescue(run_id):
                 drive_run.enqueue(run_id)
-    if Run.objects.filter(status=Status.RUNNING, due_at__lte=Now()).exists():
-        from runs.modes.open.ending import close_due_runs
+    take_due_steps()
 
-        close_due_runs()
+
+def take_due_steps() -> None:
+    for run in Run.objects.filter(status=Status.RUNNING, due_at__lte=timezone.now()):
+        with write(run.id) as board:
+            steps_of(run).when_due(run, board)
 
 
 def keep_sweeping() -> None:

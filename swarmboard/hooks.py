@@ -1,4 +1,4 @@
-"""What each feature adds to the parts that features share. `runs.kit.hooks` loads these."""
+"""What each feature adds to the parts that features share. `runs.system.hooks` loads these."""
 
 HOOKS = {
     # (run) -> further fields of the run's JSON.

@@ -28,7 +28,7 @@ from runs.kit.api.formats import SpecParser
 from runs.kit.run_filters import RunFilter
 from runs.kit.run_json import run_json, run_line_json
 from runs.models import Run
-from runs.modes.open.ending import add_seat
+from runs.modes.open.seating import add_seat
 from runs.record.verification import verify_run
 from runs.spec.run import RunSpec, parse_spec
 from runs.spec.server_config import load_operator

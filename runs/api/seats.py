@@ -72,7 +72,7 @@ class Seat:
             },
             "posts_left": max(0, caps.max_posts_per_member - state.posts_by[name]),
             "round": state.round,
-            "rounds": spec.rounds if run.mode in ("swarm", "meeting") else None,
+            "rounds": spec.rounds if run.declared.has_rounds else None,
             "status": progress(state)["status"],
             "end_reason": state.end_reason,
             "dropped": name in state.dropped,

@@ -29,7 +29,7 @@ class Acting:
     ) -> None:
         """`turn` is the recorded reply, and `earlier` the calls before it in the same turn."""
         self.board, self.name, self.turn, self.swarm = board, seat.name, turn, swarm
-        self.may_go_on = seat.kind == "model" and len(earlier) + 1 < MAX_CALLS_PER_TURN
+        self.may_go_on = seat.declared.calls_model and len(earlier) + 1 < MAX_CALLS_PER_TURN
         self.may_retry = self.may_go_on and all(call.tool_results for call in earlier)
         self.has_posted = any(result.data.get("posted") for call in earlier for result in call.tool_results)
         self.cut_off = turn.data.get("finish_reason") in UNFINISHED

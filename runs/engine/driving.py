@@ -20,12 +20,6 @@ from runs.models import Run
 
 logger = logging.getLogger(__name__)
 
-DRIVERS = {
-    "open": "runs.modes.open.driver.OpenDriver",
-    "swarm": "runs.modes.swarm.driver.SwarmDriver",
-    "goal": "runs.modes.goal.driver.GoalDriver",
-    "meeting": "runs.modes.meeting.driver.MeetingDriver",
-}
 REPLAY_DRIVERS = {"swarm": "runs.replay.driver.SwarmReplay", "meeting": "runs.replay.driver.MeetingReplay"}
 MOST_LOSSES = 5
 OUTAGE_SECONDS = 600
@@ -65,7 +59,7 @@ def drive(
 def _drive(
     run: Run, lease: Lease, watcher: Callable[[Record], None] | None, stop: Event, seconds: float | None
 ) -> bool:
-    if lease.follows_a_loss and run.mode != "open":
+    if lease.follows_a_loss and run.declared.gives_turns:
         _record_loss(run, lease)
     slice_ends = None if seconds is None else time.monotonic() + seconds
     driver: Driver | None = None
@@ -89,8 +83,10 @@ def _new_driver(
     run: Run, lease: Lease, watcher: Callable[[Record], None] | None, failed: Driver | None
 ) -> Driver:
     """A failed driver has folded entries that were rolled back, so it cannot go on itself."""
-    drivers = REPLAY_DRIVERS if hasattr(run, "replay") else DRIVERS
-    driver: Driver = import_string(drivers[run.mode])(run, lease.epoch, watcher)
+    path = REPLAY_DRIVERS[run.mode] if hasattr(run, "replay") else run.declared.driver
+    if path is None:
+        raise SetupError(f"No driver is registered for the mode {run.mode}.")
+    driver: Driver = import_string(path)(run, lease.epoch, watcher)
     if failed:
         driver.inherit(failed)
     return driver
@@ -116,7 +112,7 @@ class _Outage:
 
 
 def _record_loss(run: Run, lease: Lease) -> None:
-    commands = [member.name for member in run.spec.members if member.kind == "command"]
+    commands = [member.name for member in run.spec.members if member.declared.gets_token]
     progress = Entry.objects.filter(board_id=run.id, type__in=("resumed", "turn", "check", "post"))
     with write(run.id, epoch=lease.epoch) as board:
         run.refresh_from_db()

@@ -7,16 +7,16 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from boards.models import Project
-from boards.posts import RUNNER
 from boards.rules import Rules
 from boards.tokens import issue_member_token
 from boards.votes import VoteRule
 from boards.writer import Writer, write, write_new
+from runs.engine.steps import steps_of
 from runs.models import Run
-from runs.modes.goal.recording import record_owed_events, record_policy
 from runs.record import summary
 from runs.record.frozen_spec import spec_entry, spec_of
 from runs.spec.run import RunSpec
+from runs.spec.trust import check_trust
 
 
 def create_run(spec: RunSpec, project: Project, *, by: User | None = None, trusted: bool = False) -> Run:
@@ -30,9 +30,6 @@ def creating_run(
     spec: RunSpec, project: Project, *, by: User | None = None, trusted: bool = False
 ) -> Iterator[tuple[Run, Writer]]:
     """`create_run`, for callers that add entries or rows of their own in the same transaction."""
-    from runs.modes.open.ending import open_up
-    from runs.spec.trust import check_trust
-
     check_trust(spec, trusted)
     with write_new(_rules(spec)) as board:
         frozen = board.append("spec", *spec_entry(spec.model_dump(mode="json", exclude_none=True)))
@@ -41,23 +38,12 @@ def creating_run(
             board_id=board.id, project=project, created_by=by, trusted=trusted, **described
         )
         yield run, board
-        if spec.mode == "open":
-            open_up(run, board)
-        elif spec.mode == "swarm":
-            # External members may post before a worker arrives, and round 1 is blind for them too.
-            board.append("round_started", {"round": 1})
-        elif spec.mode == "meeting":
-            # A replay has brought its source's seed.
-            if not board.state.post_count:
-                board.post(RUNNER, {"kind": "tell", "text": spec.goal})
-            board.append("round_started", {"round": 1})
-        elif spec.mode == "goal":
-            record_policy(board, spec)
+        steps_of(run).open(run, board)
         save_progress(run, board)
 
 
 def external_tokens(run: Run) -> dict[str, str]:
-    names = [member.name for member in run.spec.members if member.kind == "external"]
+    names = [member.name for member in run.spec.members if member.declared.external]
     return {name: issue_member_token(run.id, name) for name in names}
 
 
@@ -72,8 +58,7 @@ def close_run(run: Run, end_reason: str = "owner", **details: Any) -> None:
 def close_on(board: Writer, run: Run, end_reason: str, *, error: str = "", **details: Any) -> None:
     """`details` join the closing entry: `verified` for a claim, `by` for a person's close."""
     spec, state = run.spec, board.state
-    if spec.mode == "goal":
-        record_owed_events(board, spec)
+    steps_of(run).before_close(run, board)
     outcome = summary.outcome(state, votes_asked=spec.vote_rule is not None, gold=spec.gold)
     if spec.conditions.budget is not None:
         outcome["overshoot"] = max(0, state.tokens - spec.conditions.budget)
@@ -98,5 +83,5 @@ def _rules(spec: RunSpec) -> Rules:
         keys=None if spec.keys is None else tuple(spec.keys),
         max_keys_per_member=spec.max_keys_per_member,
         peers=spec.peers,
-        lockstep=spec.mode == "meeting",
+        lockstep=spec.declared.lockstep,
     )

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 
-from boards.posts import Outcome, Refusal, is_member
+from boards.posts import Outcome, Refusal
 from boards.writer import Writer
 from runs.engine.bounds import bound_reached
 from runs.engine.lifecycle import close_on
+from runs.engine.steps import steps_of
 from runs.models import Run
-from runs.modes.goal.recording import refuse_unstarted
-from runs.modes.open.ending import close_if_over
 from runs.spec.until import Until
 
 
 class Poster:
-    """One author's hand on a board that the caller has locked with `write(run.id)`."""
+    """Posts and uses keys as one author, on a board that the caller has locked with `write(run.id)`."""
 
     def __init__(self, run: Run, board: Writer, author: str) -> None:
         self.run, self.board, self.author = run, board, author
@@ -34,13 +33,12 @@ class Poster:
             return action(author, argument)
         if run.imported:
             return Refusal("closed", "This run was imported. Its record goes on only where it was made.")
-        if run.mode == "meeting" and is_member(author):
-            return Refusal("turn_limit", "In a meeting, members speak only through their replies.")
+        steps = steps_of(run)
         until = self._until = self._until or run.spec.conditions
         self._close_at_bound(until)
-        outcome = refuse_unstarted(board, run.spec, author) or action(author, argument)
-        if run.mode == "open" and outcome.ok:
-            close_if_over(run, board, until)
+        outcome = steps.refuse_post(run, board, author) or action(author, argument)
+        if outcome.ok:
+            steps.after_post(run, board, until)
         return outcome
 
     def _close_at_bound(self, until: Until) -> None:

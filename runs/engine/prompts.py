@@ -48,7 +48,7 @@ def system_prompt(spec: RunSpec, member: MemberSpec) -> str:
             "To answer one post, first write RE: and its id on a line of their own. "
             "To write to one member only, do the same with TO: and their name."
         )
-    if not has_tools and (spec.keys is not None or spec.mode == "goal"):
+    if not has_tools and (spec.keys is not None or spec.declared.has_policies):
         lines.append("To claim a piece of work, do the same with TAKE: and its key; to give it up, RELEASE:.")
     if spec.keys:
         lines.append(f"The keys are: {listed(spec.keys)}.")

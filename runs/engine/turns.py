@@ -15,6 +15,7 @@ from runs.members.base import Member, Reply, SetupError, Turn, TurnError
 from runs.members.build import build_member
 from runs.models import Run
 from runs.record.transcript import Call, Transcript, reply_facts, reply_texts
+from runs.spec.members import ModelSpec
 from runs.system.address import public_url
 
 FAILURES_TO_DROP = 3
@@ -31,6 +32,8 @@ class Turns:
         self._system_prompt = cache(lambda name: prompts.system_prompt(self.spec, self.seats[name]))
         # The spec works these out afresh each time that it is asked.
         self._roster, self._vote_rule = tuple(self.seats), run.spec.vote_rule
+        # A turn follows a new round or a new post, so a driver that gives more would never stop.
+        self._most_turns = run.spec.rounds + run.spec.caps.max_posts
         self._turn_seconds = run.spec.turn_seconds
         self._workspace = str(workspace_of(run.id, run.spec)) if has_workspace(run.spec) else run.spec.folder
 
@@ -40,6 +43,8 @@ class Turns:
     def begin(self, board: Writer, name: str, closing_words: str = "", *, attempt: int = 0) -> None:
         """Records the prompt, and queues the call. The goal goes with the first one that is answered."""
         conversation = self.transcript.conversations[name]
+        if conversation.turns > self._most_turns:
+            raise RuntimeError(f"It gave {name} more turns than the run's rounds and posts allow.")
         delivery = self.hand_over(board, name, attempt)
         system = self._system_prompt(name)
         opening = "" if conversation.calls else self.opening()
@@ -85,7 +90,7 @@ class Turns:
 
     def turn_of(self, call: Call) -> Turn:
         name, data = call.started.member, call.started.data
-        conversation, kind = self.transcript.conversations[name], self.seats[name].kind
+        conversation, kind = self.transcript.conversations[name], self.seats[name].declared
         return Turn(
             member=name,
             goal=self.spec.goal,
@@ -97,9 +102,9 @@ class Turns:
             posts=call.posts,
             history=conversation.history,
             messages=partial(conversation.messages, call),
-            gold=self.spec.gold if kind == "simulated" else None,
+            gold=self.spec.gold if kind.simulated else None,
             workspace=self._workspace,
-            environment=self._environment(name).copy if kind == "command" else dict,
+            environment=self._environment(name).copy if kind.gets_token else dict,
         )
 
     def settle(self, board: Writer, name: str, job: Job, *, act: bool = True) -> None:
@@ -121,7 +126,9 @@ class Turns:
 
     def fail(self, board: Writer, name: str, error: str, place: dict[str, object]) -> None:
         seat = self.seats[name]
-        asked = {"model": seat.model, "parameters": seat.sampling() or None} if seat.kind == "model" else {}
+        asked: dict[str, object] = {}
+        if isinstance(seat, ModelSpec):
+            asked = {"model": seat.model, "parameters": seat.sampling() or None}
         board.append("turn", {**place, **asked, "member": name, "failed": True}, {"error": error})
         if self.transcript.conversations[name].failures >= FAILURES_TO_DROP:
             board.drop(name, f"{FAILURES_TO_DROP} turns in a row failed")
@@ -129,7 +136,7 @@ class Turns:
     def act(self, board: Writer, turn: Record, reply: Reply) -> bool:
         """Carries out a recorded reply. Returns whether the member is called again in this turn."""
         calls = self.transcript.conversations[turn.member].calls_of_turn(turn.data["turn"])
-        swarm = self.spec.mode == "swarm"
+        swarm = self.spec.declared.asks_for_votes
         return self.acting(board, self.seats[turn.member], turn, calls[:-1], swarm).carry_out(reply)
 
     def _explain(self, error: BaseException) -> str:

@@ -17,7 +17,7 @@ def workspace_of(run_id: str, spec: RunSpec) -> Path:
 
 
 def has_workspace(spec: RunSpec) -> bool:
-    return bool(spec.mode == "goal" or spec.workspace or spec.copy_workspace)
+    return bool(spec.declared.has_policies or spec.workspace or spec.copy_workspace)
 
 
 def needs_workspace(spec: RunSpec) -> bool:

@@ -15,6 +15,7 @@ from runs.members.protocol import as_one_prompt
 from runs.models import Run
 from runs.modes.goal.judge import judge_messages
 from runs.record.transcript import Transcript
+from runs.spec.members import kind_of
 
 CALL_TYPES = ("turn_started", "turn", "check_started", "check")
 _CONVERSATION = ("turn_started", "turn", "notice", "tool_result")
@@ -34,7 +35,7 @@ class RecordedCall:
     @property
     def prompt_text(self) -> str:
         """For a command member, exactly its standard input."""
-        if self.kind == "command":
+        if kind_of({"kind": self.kind}).gets_token:
             return as_one_prompt(self.messages)
         return "\n\n".join(f"[{message.role}]\n{message.text}" for message in self.messages) + "\n"
 

@@ -63,7 +63,7 @@ class EvidenceTab(RunTab):
         """The verify action. It redirects, as a live page is fetched again whenever the run moves on."""
         verdict = verify_run(self.run, request.POST.get("head", "").strip() or None)
         messages.add_message(request, messages.SUCCESS if verdict.ok else messages.ERROR, verdict.sentence())
-        if verdict.ok and self.run.mode == "goal":
+        if verdict.ok and self.run.declared.has_policies:
             self.report_on_policy(policy_violations(records(self.run.id)))
         return redirect(request.get_full_path())
 

@@ -19,6 +19,7 @@ from runs.models import Run
 from runs.modes.goal.audit import policy_violations
 from runs.record.frozen_spec import spec_of, without_scripts
 from runs.record.verification import verify_run
+from runs.spec.members import ModelSpec
 from runs.spec.run import parse_spec
 
 CHECKS = {
@@ -190,7 +191,7 @@ class _ServedModels:
         self.runs: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
 
     def add(self, run: Run, entries: Sequence[Record]) -> None:
-        asked = {m.name: (m.model, m.base_url or "") for m in run.spec.members if m.kind == "model"}
+        asked = {m.name: (m.model, m.base_url or "") for m in run.spec.members if isinstance(m, ModelSpec)}
         turns = (entry for entry in entries if entry.type == "turn" and entry.member in asked)
         for choice, model in {(asked[turn.member], turn.data.get("model")) for turn in turns}:
             if model:

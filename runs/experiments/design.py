@@ -10,6 +10,7 @@ import rfc8785
 
 from runs.experiments.frozen_files import digest_of_json
 from runs.spec.files import resolve_paths
+from runs.spec.members import kind_of
 from runs.spec.run import RunSpec, parse_spec
 
 GOAL_SLOT = "{goal}"
@@ -134,6 +135,6 @@ class Design:
 
 def _reseeded(member: Mapping[str, Any], block: tuple[int, str, int]) -> Mapping[str, Any]:
     """A simulated member draws anew for each task and repeat, and alike in all of its arms."""
-    if member["kind"] != "simulated":
+    if not kind_of(member).simulated:
         return member
     return {**member, "seed": draw("member", *block, member["seed"])}

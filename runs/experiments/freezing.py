@@ -17,6 +17,7 @@ from runs.experiments.spec import MOST_RUNS, ExperimentSpec, parse_experiment
 from runs.experiments.task_files import read_tasks
 from runs.spec.errors import Problem, SpecError
 from runs.spec.files import read_toml
+from runs.spec.members import CommandSpec, PythonSpec
 from runs.spec.run import RunSpec, parse_spec
 from runs.spec.until import parse_until
 
@@ -108,7 +109,7 @@ def _arm(spec: ExperimentSpec, variant: Variant) -> Arm:
     frozen = run.model_dump(mode="json", exclude_none=True, exclude={"policy_seed"} if derives_seed else None)
     # Otherwise programs would run in the spec's folder, beside the gold answers and each other's files.
     has_folder = needs_workspace(run) or any(task.workspace for task in spec.tasks)
-    frozen["copy_workspace"] = bool(has_folder or (spec.grader and run.mode == "goal"))
+    frozen["copy_workspace"] = bool(has_folder or (spec.grader and run.declared.has_policies))
     if run.vote_rule is not None:
         frozen.setdefault("vote", {})
     return Arm(arm_name(levels), json.loads(json.dumps(values)), levels, frozen)
@@ -122,10 +123,10 @@ def _unfit(run: RunSpec) -> Iterator[Problem]:
     if run.goal.count(GOAL_SLOT) > MOST_GOAL_SLOTS:
         yield Problem("goal", f"holds {GOAL_SLOT} more than {MOST_GOAL_SLOTS} times; remove some")
     for index, member in enumerate(run.members):
-        if member.kind == "external":
+        if member.declared.external:
             fix = "use a command or python member to run your own agent"
             yield Problem(f"members[{index}].kind", f"nobody could join each run of an experiment; {fix}")
-    if run.mode == "open":
+    if not run.declared.gives_turns:
         yield Problem("mode", "nothing drives an open run; use swarm, goal or meeting")
 
 
@@ -188,7 +189,7 @@ def _with_files(design: Design, spec: ExperimentSpec, folder: Path) -> Design:
 def _anchored_arm(arm: Arm, anchor: Callable[[str], str]) -> Arm:
     run = deepcopy(arm.run)
     for member in run["members"]:
-        if member["kind"] == "command":
+        if "command" in member:
             member["command"] = anchor(member["command"])
     for index, condition in enumerate(run.get("until", ())):
         if check := parse_until([condition]).check:
@@ -207,8 +208,10 @@ def _check_workspace(folder: Path, workspace: str, hidden: list[str]) -> None:
 
 def _programs(design: Design) -> Iterator[str]:
     for run in design.arm_specs():
-        yield from (member.command for member in run.members if member.kind == "command")
-        modules = (member.callable.partition(":")[0] for member in run.members if member.kind == "python")
+        yield from (member.command for member in run.members if isinstance(member, CommandSpec))
+        modules = (
+            member.callable.partition(":")[0] for member in run.members if isinstance(member, PythonSpec)
+        )
         yield from (f"{module.replace('.', '/')}.py" for module in modules)
         if run.conditions.check:
             yield run.conditions.check

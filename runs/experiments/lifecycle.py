@@ -13,6 +13,7 @@ from runs.experiments.freezing import Plan
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import bring_up_to_date
 from runs.experiments.resources import check_design_trust, definitions_used, drift, endpoints_of, is_instant
+from runs.spec.members import kind_of
 from runs.spec.server_config import load_operator
 
 
@@ -37,9 +38,7 @@ def create_experiment(
             project=project,
             created_by=by,
             trusted=trusted,
-            simulated=any(
-                member["kind"] == "simulated" for arm in design.arms for member in arm.run["members"]
-            ),
+            simulated=any(kind_of(member).simulated for arm in design.arms for member in arm.run["members"]),
             folder=plan.folder,
             budget=plan.budget,
             concurrency=plan.concurrency,

@@ -40,7 +40,7 @@ def _work(run: Run, entries: Sequence[Record]) -> dict[str, Any]:
     first_round = (entry for entry in entries if entry.type == "turn" and entry.data.get("round") == 1)
     return {
         "overshoot": summary["overshoot"],
-        "contested": summary["contested_keys"] if run.mode == "goal" or run.spec.keys else None,
-        "repeats": None if run.mode == "meeting" else summary["repeats"],
+        "contested": summary["contested_keys"] if run.declared.has_policies or run.spec.keys else None,
+        "repeats": None if run.declared.lockstep else summary["repeats"],
         "first_round_tokens": sum(sum(entry.data.get("usage", {}).values()) for entry in first_round),
     }

@@ -10,6 +10,7 @@ from runs.experiments.frozen_files import SPEC_DIR
 from runs.experiments.lifecycle import approved_design
 from runs.experiments.resources import endpoints_of
 from runs.experiments.wording import counted
+from runs.spec.members import CommandSpec
 from runs.spec.run import RunSpec
 from runs.spec.server_config import load_operator
 
@@ -45,9 +46,9 @@ def preview(plan: Plan, *, trusted: bool, listed: int | None = None) -> dict[str
 def _calls(spec: RunSpec, runs: int) -> dict[str, int]:
     """Upper bounds, before retries. A goal run has no rounds, so its members' caps on posts stand in."""
     turns = spec.rounds
-    if spec.mode == "goal":
+    if not spec.declared.has_rounds:
         turns = min(spec.caps.max_posts_per_member, spec.conditions.count or spec.caps.max_posts)
-    models = sum(member.kind == "model" for member in spec.members)
+    models = sum(member.declared.calls_model for member in spec.members)
     return {"turns": runs * turns * len(spec.members), "model_calls": runs * turns * models}
 
 
@@ -58,7 +59,7 @@ def warnings(design: Design, budget: int | None) -> Iterator[str]:
         yield f"With {counted(tasks, 'task')} no difference can be shown, however many repeats there are."
     if 0 < with_gold < tasks:
         yield f"Accuracy will leave out the {counted(tasks - with_gold, 'task')} with no gold answer."
-    if budget and any(member.kind == "command" for spec in specs for member in spec.members):
+    if budget and any(isinstance(member, CommandSpec) for spec in specs for member in spec.members):
         yield "Commands report no tokens, so the budget does not count what they spend."
     if design.grader:
         if SPEC_DIR not in design.grader and f"checks.{design.grader}" not in design.definitions:

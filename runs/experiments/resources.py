@@ -8,14 +8,14 @@ from urllib.parse import urlsplit
 from runs.experiments.design import Design
 from runs.experiments.frozen_files import changed_files, digest_of_json
 from runs.spec.errors import Problem, SpecError
-from runs.spec.members import ModelChoice
+from runs.spec.members import CommandSpec, ModelChoice, ModelSpec, SimulatedSpec
 from runs.spec.run import RunSpec
 from runs.spec.server_config import Operator
 from runs.spec.trust import trust_problems
 
 
 def models_of(spec: RunSpec) -> list[ModelChoice]:
-    members: list[ModelChoice] = [member for member in spec.members if member.kind == "model"]
+    members: list[ModelChoice] = [member for member in spec.members if isinstance(member, ModelSpec)]
     return [*members, spec.judge] if spec.judge else members
 
 
@@ -31,7 +31,7 @@ def is_instant(design: Design) -> bool:
     """Whether no run ever waits on anything, so that a second one beside it would only compete."""
     runs = design.arm_specs()
     return not (design.grader or any(run.has_verifier for run in runs)) and all(
-        member.kind in ("script", "quoter") or (member.kind == "simulated" and not member.pace)
+        not (member.declared.costs_a_call or (isinstance(member, SimulatedSpec) and member.pace))
         for run in runs
         for member in run.members
     )
@@ -59,7 +59,9 @@ def definitions_used(design: Design, operator: Operator) -> dict[str, str]:
     runs = design.arm_specs()
     named: dict[str, set[Any]] = {
         "models": {choice.model for run in runs for choice in models_of(run)},
-        "commands": {member.command for run in runs for member in run.members if member.kind == "command"},
+        "commands": {
+            member.command for run in runs for member in run.members if isinstance(member, CommandSpec)
+        },
         "checks": {design.grader, *(run.conditions.check for run in runs)},
     }
     return {

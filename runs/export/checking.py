@@ -14,7 +14,8 @@ from runs.export.log import LOG, sealed_in
 from runs.export.manifest import DESIGN, EXPERIMENT, MANIFEST, RUNS, first_unlisted, run_folders
 from runs.formats.files import BadFile, file_digest, is_zip, json_documents, unpacked
 from runs.record.extractors import EXTRACTORS
-from runs.record.scoring import IMPORTED, first_extractor
+from runs.record.scoring import first_extractor
+from runs.spec.modes import mode_named
 
 # What entries with sound hashes but a made-up shape raise.
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, StopIteration, RecursionError)
@@ -39,7 +40,7 @@ def rescored_with(log: Path) -> str | None:
     try:
         named = next(json_documents(log.with_name(EPISODE)))[1]["extractor"] if log.name == LOG else None
         others = EXTRACTORS.keys() - {first_extractor(spec)}
-        return named if spec["mode"] == IMPORTED and named in others else None
+        return named if mode_named(spec["mode"]).extracts_votes and named in others else None
     except MALFORMED:
         return None
 

@@ -45,7 +45,7 @@ class PolicyAuditSerializer(serializers.Serializer[Any]):
 class GoalView(ApiView):
     def goal_run(self) -> Run:
         run = self.run()
-        if run.mode != "goal":
+        if not run.declared.has_policies:
             raise ApiError(404, "not_found", f"Only goal runs have this. This run's mode is {run.mode}.")
         return run
 

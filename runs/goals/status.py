@@ -8,6 +8,7 @@ from boards.reading import records
 from runs.models import Run
 from runs.modes.goal.episode import check_results, episode
 from runs.record.activity import latest_signs
+from runs.spec.kinds import Kind
 from runs.spec.run import RunSpec
 
 _ENTRY_TYPES = ("spec", "policy_set", "policy", "check_started", "check", "closed")
@@ -25,7 +26,7 @@ def goal_status(run: Run) -> dict[str, Any]:
     members = [
         {
             "name": member.name,
-            "state": _state(run, member.kind, member.name in summary["started"], latest.get(member.name)),
+            "state": _state(run, member.declared, member.name in summary["started"], latest.get(member.name)),
             "confirmed": member.name in summary["confirmed_members"],
         }
         for member in spec.members
@@ -40,7 +41,7 @@ def goal_status(run: Run) -> dict[str, Any]:
     }
 
 
-def _state(run: Run, kind: str, started: bool, latest_sign: str | None) -> str:
+def _state(run: Run, kind: Kind, started: bool, latest_sign: str | None) -> str:
     if latest_sign == "member_dropped":
         return "dropped"
     if not started:
@@ -48,4 +49,4 @@ def _state(run: Run, kind: str, started: bool, latest_sign: str | None) -> str:
     if run.closed:
         return "ended"
     # An external member takes no turns: once started, it may post at any time.
-    return "awake" if kind == "external" or latest_sign == "turn_started" else "asleep"
+    return "awake" if kind.external or latest_sign == "turn_started" else "asleep"

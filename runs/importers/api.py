@@ -16,7 +16,6 @@ from runs.kit.api.errors import ApiError
 from runs.record import extraction
 from runs.record.origins import extractor_of
 from runs.record.results import vote_history
-from runs.record.scoring import IMPORTED
 from runs.system.address import public_url
 
 
@@ -64,7 +63,7 @@ class Extraction(ApiView):
     )
     def get(self, request: Request, run_id: str) -> Response:
         run, wanted = self.run(), self.valid(serializers.TurnsWanted, request.query_params)
-        if run.mode != IMPORTED:
+        if not run.declared.extracts_votes:
             raise ApiError(409, "not_extracted", "This run's votes were cast on a board, not extracted.")
         later = [ballot for ballot in vote_history(run) if ballot.number > wanted["cursor"]]
         page = later[: wanted["limit"]]

@@ -28,7 +28,7 @@ def imported_with(run: Run) -> QuerySet[Run]:
 
 
 def rescore(run: Run, extractor: str, by: User | None, *, whole_file: bool) -> list[Run]:
-    if run.mode != IMPORTED:
+    if not run.declared.extracts_votes:
         raise NotRescorable("This run's votes were cast on a board, not extracted, so it cannot be rescored.")
     runs = list(imported_with(run)) if whole_file else [run]
     write_in_turns(Step(partial(_store, each, *_scored(each, extractor)), OPENING_A_RUN, 1) for each in runs)

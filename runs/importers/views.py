@@ -17,7 +17,7 @@ from runs.kit.tab import RunTab
 from runs.models import Run
 from runs.record import extraction
 from runs.record.origins import extractor_of, origin_of
-from runs.record.scoring import IMPORTED, first_extractor
+from runs.record.scoring import first_extractor
 
 FILES_A_PAGE = 100
 TURNS_A_PAGE = 100
@@ -63,7 +63,10 @@ class SourceTab(RunTab):
         origin = origin_of(self.run)
         if origin is None:
             raise Http404("This run was not imported.")
-        return {"file": origin.file, **(self.extraction(self.run) if self.run.mode == IMPORTED else {})}
+        return {
+            "file": origin.file,
+            **(self.extraction(self.run) if self.run.declared.extracts_votes else {}),
+        }
 
     def extraction(self, run: Run) -> dict[str, Any]:
         unparsed = [ballot for ballot in self.history if ballot.vote is None]

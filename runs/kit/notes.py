@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from django.db.models import Q
 
-from runs.kit.hooks import hooked
 from runs.models import Run
+from runs.system.hooks import hooked
 
 WHOLE_RUN = 0
 """Stands for a post's number in a note on the run itself."""

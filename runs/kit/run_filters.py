@@ -5,11 +5,11 @@ from typing import Any
 import django_filters as filters
 from django.db.models import Q, QuerySet
 
-from runs.kit.hooks import hooked
 from runs.models import END_REASONS, Run, Status
 from runs.record.summary import FAILED_ENDS
+from runs.spec.modes import MODES
+from runs.system.hooks import hooked
 
-MODES = ("swarm", "goal", "meeting", "open")
 OUTCOMES = {
     "live": ("Live", Q(status__in=(Status.QUEUED, Status.RUNNING))),
     "agreed": ("Agreed", Q(converged=True)),
@@ -28,6 +28,10 @@ SOURCES = {
 }
 
 
+def _modes() -> list[tuple[str, str]]:
+    return [(name, name.title()) for name in MODES]
+
+
 class ConditionFilter(filters.ChoiceFilter):  # type: ignore[misc]
     """A choice among named conditions."""
 
@@ -42,7 +46,7 @@ class ConditionFilter(filters.ChoiceFilter):  # type: ignore[misc]
 class RunFilter(filters.FilterSet):  # type: ignore[misc]
     q = filters.CharFilter(method="named", label="Words in the name or goal, or an id", max_length=300)
     project = filters.CharFilter("project__slug", label="Project")
-    mode = filters.ChoiceFilter(choices=[(mode, mode.title()) for mode in MODES], empty_label="Any mode")
+    mode = filters.ChoiceFilter(choices=_modes, empty_label="Any mode")
     outcome = ConditionFilter(OUTCOMES, label="Outcome", empty_label="Any outcome")
     source = ConditionFilter(SOURCES, label="Source", empty_label="Any source")
     label = filters.CharFilter(method="labelled", label="A label on the run or on one of its posts")

@@ -4,11 +4,11 @@ from typing import Any
 
 from boards.agreement import plurality
 from boards.reading import all_posts
-from runs.kit.hooks import hooked
 from runs.models import Run
 from runs.record.origins import origin_json
 from runs.record.results import closing_error, final_votes, vote_history
 from runs.system.address import public_url
+from runs.system.hooks import hooked
 
 
 def run_json(run: Run) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def run_json(run: Run) -> dict[str, Any]:
     }
     if run.imported:
         shown["import"] = origin_json(run)
-    if run.end_reason == "error" or (run.end_reason == "board_full" and run.mode == "meeting"):
+    if run.end_reason == "error" or (run.end_reason == "board_full" and run.declared.lockstep):
         shown["error"] = closing_error(run)
     for fields_of in hooked("run_json"):
         shown |= fields_of(run)

@@ -15,11 +15,11 @@ from boards.posts import Posted, post_number
 from boards.reading import posts_numbered
 from runs.access import is_shared, may, run_for
 from runs.kit.cards import Card, cards
-from runs.kit.hooks import hooked
 from runs.kit.notes import WHOLE_RUN, notes_on
 from runs.kit.share_gate import readable_run, shareable
 from runs.models import Run
 from runs.record.results import closing_error, outcome_sentence, vote_history
+from runs.system.hooks import hooked
 
 SHARED_TABS = {"timeline": "", "threads": "threads/", "votes": "votes/", "graph": "graph/"}
 

@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol
 
 from boards.posts import Posted
 from boards.votes import VoteRule
+from runs.spec.run import RunSpec
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,18 @@ class Reply:
     model: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     tool_calls: tuple[ToolCall, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What a kind's builder is told beside the member's own spec."""
+
+    run: RunSpec | None
+    trusted: bool
+
+    @property
+    def folder(self) -> str | None:
+        return self.run.folder if self.run else None
 
 
 class TurnError(Exception):

@@ -4,9 +4,10 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 
-from runs.members.base import Reply, SetupError, Turn, TurnError
+from runs.members.base import Context, Reply, SetupError, Turn, TurnError
 from runs.members.protocol import as_one_prompt
-from runs.spec.server_config import Command
+from runs.spec.members import CommandSpec
+from runs.spec.server_config import Command, load_operator
 from runs.system.processes import Finished, run_command
 
 MAX_REPLY_BYTES = 1_000_000
@@ -46,3 +47,7 @@ class CommandMember:
                 )
             except OSError as error:
                 raise TurnError(f"The command could not be started in {cwd}: {error.strerror}.") from None
+
+
+def build(spec: CommandSpec, context: Context) -> CommandMember:
+    return CommandMember(load_operator().command_for(spec, trusted=context.trusted), context.folder)

@@ -12,11 +12,12 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from runs.members.base import Message, Reply, ToolCall, Turn, TurnError
+from runs.members.base import Context, Message, Reply, ToolCall, Turn, TurnError
 from runs.members.endpoints import find_endpoint
 from runs.members.model_errors import PassingError, explain
 from runs.members.tools import TOOLS
-from runs.spec.members import ModelChoice
+from runs.spec.members import ModelChoice, ModelSpec
+from runs.spec.server_config import load_operator
 from runs.system.redaction import without_secrets
 
 BACK_OFF_SECONDS = (0.5, 1, 2, 4, 8)
@@ -104,3 +105,8 @@ def _request_part(message: Message) -> ai.ModelRequestPart:
     if message.answers:
         return ai.ToolReturnPart(message.answers.name, message.text, message.answers.id)
     return ai.SystemPromptPart(message.text) if message.role == "system" else ai.UserPromptPart(message.text)
+
+
+def build(spec: ModelChoice, context: Context) -> ModelMember:
+    tools = isinstance(spec, ModelSpec) and spec.tools
+    return ModelMember(load_operator().model_for(spec), tools=tools)

@@ -12,7 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from boards.canonical import canonical
-from runs.members.base import Reply, SetupError, Turn, TurnError
+from runs.members.base import Context, Reply, SetupError, Turn, TurnError
+from runs.spec.members import PythonSpec
 from runs.system.redaction import secrets_in_environment, without_secrets
 
 type Agent = Callable[[Turn], object]
@@ -101,3 +102,7 @@ def _described(error: BaseException) -> str:
     is_ours = frame.filename.startswith("<") or frame.filename in (__file__, pkgutil.__file__)
     place = "" if is_ours else f" ({Path(frame.filename).name}, line {frame.lineno})"
     return without_secrets(f"{type(error).__name__}: {error}", secrets_in_environment())[:1000] + place
+
+
+def build(spec: PythonSpec, context: Context) -> PythonMember:
+    return PythonMember(spec.callable, context.folder)

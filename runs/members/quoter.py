@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from runs.meeting.agents import quote
-from runs.members.base import Reply, Turn
+from runs.members.base import Context, Reply, Turn
+from runs.spec.members import QuoterSpec
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,7 @@ class QuoterMember:
         if not turn.posts:
             return Reply("")
         return Reply(f"CITES: {' '.join(post.id for post in turn.posts)}\n{quote(self.tag, turn.posts)}")
+
+
+def build(spec: QuoterSpec, context: Context) -> QuoterMember:
+    return QuoterMember(spec.tag)

@@ -7,7 +7,9 @@ from runs.spec.run import RunSpec
 
 def check_ready(spec: RunSpec, source: str | None = None) -> None:
     """Raise SpecError for a model with no address, key or client library. It calls no server."""
-    models = {f"members[{index}]": seat for index, seat in enumerate(spec.members) if seat.kind == "model"}
+    models = {
+        f"members[{index}]": seat for index, seat in enumerate(spec.members) if seat.declared.calls_model
+    }
     first_with: dict[str, str] = {}
     for field, choice in (*models.items(), ("judge", spec.judge)):
         if choice and isinstance(member := build_member(choice, spec), Unusable):

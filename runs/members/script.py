@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from runs.members.base import Reply, Turn
+from runs.members.base import Context, Reply, Turn
+from runs.spec.members import ScriptSpec
 
 
 @dataclass(frozen=True)
@@ -12,3 +13,7 @@ class ScriptMember:
     async def reply(self, turn: Turn) -> Reply:
         has_line = turn.attempt == 0 and turn.number < len(self.replies)
         return Reply(self.replies[turn.number] if has_line else "")
+
+
+def build(spec: ScriptSpec, context: Context) -> ScriptMember:
+    return ScriptMember(spec.replies)

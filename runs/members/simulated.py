@@ -12,8 +12,9 @@ from math import floor
 from boards.posts import RUNNER, Posted, is_member
 from boards.votes import VoteRule, normalise_answer, parse_vote
 from runs.members import phrases
-from runs.members.base import Reply, Turn
+from runs.members.base import Context, Reply, Turn
 from runs.spec.members import SimulatedSpec
+from runs.spec.modes import DEFAULT_CLAIM
 
 CHARS_PER_TOKEN = 4
 INSTRUCTION_CHARS = 480
@@ -175,3 +176,8 @@ def _work(turn: Turn, dice: Dice, done_word: str) -> str:
     handover = dice.pick(phrases.HANDOVERS).format(peer=dice.pick(peers)) if peers else ""
     lines.append(f"Step {turn.number + 1}: {dice.pick(phrases.PROGRESS).format(part=part)} {handover}")
     return "\n".join(lines).strip()
+
+
+def build(spec: SimulatedSpec, context: Context) -> SimulatedMember:
+    claim = context.run.conditions.said if context.run else None
+    return SimulatedMember(spec, claim or DEFAULT_CLAIM)

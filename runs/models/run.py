@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 
 from boards.models import Board, Project
+from runs.spec.modes import Mode, mode_named
 
 if TYPE_CHECKING:
     from runs.spec.run import RunSpec
@@ -81,12 +82,18 @@ class Run(models.Model):
         return self.status == Status.CLOSED
 
     @property
+    def declared(self) -> Mode:
+        """What its mode declares."""
+        return mode_named(self.mode)
+
+    @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
     @cached_property
     def spec(self) -> "RunSpec":
         """Another tool's log has no spec: its `spec_data` only describes it."""
+        # Imported late only so that commands which read no spec start without pydantic.
         from runs.spec.run import RunSpec
 
         return RunSpec.model_validate(self.spec_data)

@@ -12,6 +12,8 @@ from runs.kit.colours import member_colour
 from runs.models import Run
 from runs.record.activity import latest_signs
 from runs.record.results import spelled
+from runs.spec.kinds import Kind
+from runs.spec.members import kind_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,7 @@ def seats(run: Run, history: Sequence[Ballot], counts: dict[str, int]) -> list[S
             name=name,
             colour=member_colour(name, run.members),
             kind=(spec.get("model") or spec.get("kind", "")).rpartition("/")[2],
-            state=_state(run, spec.get("kind", "external"), latest.get(name)),
+            state=_state(run, kind_of(spec), latest.get(name)),
             posts=counts.get(name, 0),
             vote=spelled(run, votes[name]) if name in votes else None,
         )
@@ -51,13 +53,13 @@ def seats(run: Run, history: Sequence[Ballot], counts: dict[str, int]) -> list[S
     ]
 
 
-def _state(run: Run, kind: str, latest: str | None) -> str:
+def _state(run: Run, kind: Kind, latest: str | None) -> str:
     if latest == "member_dropped":
         return "dropped"
-    if run.status != "running" or kind == "external":
+    if run.status != "running" or kind.builder is None:
         return ""
     if latest == "turn_started":
         return "thinking"
-    if run.mode == "goal":
+    if run.declared.has_policies:
         return "asleep" if latest else "not started"
     return "waiting"

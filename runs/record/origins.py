@@ -8,7 +8,7 @@ from boards.models import Board
 from boards.posts import Posted
 from boards.reading import records
 from runs.models import Origin, Run
-from runs.record.scoring import IMPORTED, first_extractor, turns_under
+from runs.record.scoring import first_extractor, turns_under
 
 # Enough for the runs that one transaction rescores.
 _KEPT = 32
@@ -20,7 +20,7 @@ def origin_of(run: Run) -> Origin | None:
 
 
 def rescored_with(run: Run) -> str | None:
-    if run.mode != IMPORTED:
+    if not run.declared.extracts_votes:
         return None
     return Origin.objects.filter(board_id=run.id).values_list("rescored_with", flat=True).first() or None
 

@@ -2,13 +2,10 @@
 
 from django.db.models import Q
 
-from boards.agreement import Ballot, ballots, plurality, standing_votes
-from boards.posts import Posted
-from boards.reading import posts_of, records
-from boards.votes import VoteRule, normalise_answer
+from boards.agreement import Ballot, plurality
+from boards.reading import records
 from runs.models import Run
-from runs.record.origins import extractor_of, rescored_turns
-from runs.record.scoring import IMPORTED, last_round_votes, normalised_gold
+from runs.record.counting import votes_of
 
 ENDINGS = {
     "check": "A scheduled check passed.",
@@ -26,41 +23,28 @@ ENDINGS = {
 
 
 def vote_history(run: Run) -> list[Ballot]:
-    """Every member's `result` in order, the unparsed ones too."""
-    if (turns := rescored_turns(run)) is not None:
-        return ballots(turns)
-    results = posts_of(run.id).filter(kind="result").values_list("number", "author", "round", "vote")
-    return ballots(Posted(n, author, "result", "", round=r, vote=vote) for n, author, r, vote in results)
+    return votes_of(run).history()
 
 
 def final_votes(run: Run, history: list[Ballot]) -> dict[str, str]:
-    """In our own runs a vote stands until it is changed. Another tool's log is scored on its last round."""
-    return last_round_votes(history) if run.mode == IMPORTED else standing_votes(history)
+    return votes_of(run).final(history)
 
 
 def gold_of(run: Run) -> str | None:
-    """The right answer, in the form in which votes are compared."""
-    return normalised_gold(run.spec_data, extractor_of(run)) if run.mode == IMPORTED else run.spec.gold
+    return votes_of(run).gold()
+
+
+def spelled(run: Run, vote: str) -> str:
+    return votes_of(run).spelled(vote)
 
 
 def closing_error(run: Run) -> str:
     return "".join(closed.texts.get("error", "") for closed in records(run.id, Q(type="closed")))
 
 
-def spelled(run: Run, vote: str) -> str:
-    """A normalised vote as the spec spells it, where it does."""
-    table = run.spec_data.get("vote") or {}
-    rule = VoteRule(type=table.get("type", "text"))
-    spellings = [*table.get("options", ()), *filter(None, [table.get("gold")])]
-    if run.mode == IMPORTED and len(vote) == 1:
-        return vote.upper()
-    return next((typed for typed in spellings if normalise_answer(typed, rule) == vote), vote)
-
-
 def outcome_sentence(run: Run, history: list[Ballot]) -> str:
     votes = final_votes(run, history)
-    # Another tool's log also lists its prompts and tools as speakers.
-    voters = len({ballot.member for ballot in history} if run.mode == IMPORTED else run.members)
+    voters = votes_of(run).voters(history)
     if not run.closed:
         state = "Waiting for a worker." if run.status == "queued" else _running(run)
         return " ".join(filter(None, [state, _lead(run, votes, voters)]))
@@ -77,7 +61,7 @@ def _ending(run: Run) -> str:
     rounds = f"{run.rounds} round{'s' * (run.rounds != 1)}"
     if run.end_reason == "done":
         return "Done, and verified." if run.verified else "Claimed as done, but not verified."
-    if run.end_reason == "board_full" and run.mode == "meeting" and (cap := closing_error(run)):
+    if run.end_reason == "board_full" and run.declared.lockstep and (cap := closing_error(run)):
         return cap
     if run.end_reason == "rounds":
         return f"No agreement after {rounds}." if run.converged is False else f"Ended after {rounds}."

@@ -10,13 +10,14 @@ from boards.agreement import Ballot, plurality
 from boards.chain import Record, posted
 from boards.posts import Posted, is_member
 from runs.record.extractors import EXTRACTORS, Found
+from runs.spec.modes import mode_named
 
 IMPORTED = "imported"
 
 
 def first_extractor(spec: Mapping[str, Any]) -> str | None:
     """The one whose votes are in the chain."""
-    return spec.get("source", {}).get("extractor") if spec["mode"] == IMPORTED else None
+    return spec.get("source", {}).get("extractor") if mode_named(spec["mode"]).extracts_votes else None
 
 
 def normalised_gold(spec: Mapping[str, Any], extractor: str | None) -> str | None:

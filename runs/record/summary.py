@@ -6,6 +6,7 @@ from typing import Any
 from boards.agreement import agreed, plurality
 from boards.chain import Record
 from boards.state import BoardState
+from runs.spec.members import kind_of
 
 FAILED_ENDS = ("error", "members")
 
@@ -19,7 +20,7 @@ def description(spec: Mapping[str, Any]) -> dict[str, Any]:
         "mode": spec["mode"],
         "goal": spec.get("goal", ""),
         "members": [member["name"] for member in members],
-        "simulated": any(member.get("kind") == "simulated" for member in members),
+        "simulated": any(kind_of(member).simulated for member in members),
     }
 
 

@@ -11,8 +11,7 @@ from runs.engine.acting import MAX_CALLS_PER_TURN
 from runs.models import Run
 from runs.replay.source import WHOLE_ENDINGS
 from runs.replay.terms import Seat, Terms
-
-_CALLED_KINDS = ("model", "command", "python")
+from runs.spec.members import kind_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +37,7 @@ class Cost:
     def of(cls, stints: list[Stint]) -> Self:
         return cls(
             turns=sum(stint.turns for stint in stints),
-            calls=sum(stint.turns for stint in stints if stint.seat["kind"] in _CALLED_KINDS),
+            calls=sum(stint.turns for stint in stints if kind_of(stint.seat).costs_a_call),
             calls_with_retries=sum(stint.turns * _most_calls_a_turn(stint.seat) for stint in stints),
         )
 
@@ -66,15 +65,15 @@ def stints_of(source: Run, seats: Iterable[Seat], terms: Terms) -> Iterator[Stin
     for last in seats:
         name, hears_others = last["name"], contended or terms.seat_in(first, last).get("tools", False)
         changed = terms.fresh or cut_short or name in terms.swapped
-        start = first if changed or (hears_others and source.mode == "swarm") else first + 1
+        start = first if changed or (hears_others and not source.declared.lockstep) else first + 1
         starts = sorted({start, *(each.before_round for each in terms.earlier if each.before_round > start)})
         for begin, end in zip(starts, [*starts[1:], last_round + 1], strict=True):
             seat = terms.seat_in(begin, last)
-            if begin < end and seat["kind"] != "external":
+            if begin < end and not kind_of(seat).external:
                 yield Stint(seat, begin, end - begin)
 
 
 def _most_calls_a_turn(seat: Seat) -> int:
-    if seat["kind"] == "model":
+    if kind_of(seat).calls_model:
         return MAX_CALLS_PER_TURN if seat.get("tools") else 2
-    return int(seat["kind"] in _CALLED_KINDS)
+    return int(kind_of(seat).costs_a_call)

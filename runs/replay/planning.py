@@ -33,8 +33,6 @@ from runs.spec.server_config import load_operator
 from runs.spec.trust import check_trust
 from runs.tasks import enqueue
 
-MODES = ("meeting", "swarm")
-
 
 @dataclass(frozen=True, slots=True)
 class Plan:
@@ -60,7 +58,7 @@ class Plan:
 
 
 def why_not_replayable(run: Run) -> str | None:
-    if run.mode not in MODES or run.end_reason == "imported":
+    if not run.declared.replayable or run.end_reason == "imported":
         return "Only meetings and swarms that Swarmboard ran can be replayed."
     if not run.closed:
         return "This run has not ended. Wait for it, or close it, and then replay it."
@@ -98,7 +96,7 @@ def check_models(plan: Plan) -> None:
     """Raises `SpecError` if a model that may be called has no address, key or client library."""
     from runs.members.build import Unusable, build_member
 
-    models = (member for _, member in plan.members_to_call() if member.kind == "model")
+    models = (member for _, member in plan.members_to_call() if member.declared.calls_model)
     built = ((member.name, build_member(member, plan.spec)) for member in models)
     _refuse(Problem(name, member.problem) for name, member in built if isinstance(member, Unusable))
 
@@ -115,7 +113,7 @@ def create_replay(plan: Plan, *, by: User | None = None) -> Run:
         Replay.objects.create(run=run, source=source)
         if scripts_withheld(source.id):
             withhold_as_source_does(board, [SPEC_SEQ])
-        if source.mode == "meeting":
+        if source.declared.lockstep:
             _keep_seed_withheld(board, source)
     return run
 

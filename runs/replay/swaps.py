@@ -56,7 +56,7 @@ def swapped_seat(seat: Seat, fields: Mapping[str, Any], operator_models: Collect
         raise _refused(f"{name}.name", "cannot be swapped, as the name is what matches the two runs")
     if not isinstance(kind, str) or kind not in SPEC_OF_KIND:
         raise _refused(f"{name}.kind", f"{quoted(kind)} is not known; {suggest(kind, SPEC_OF_KIND)}")
-    if kind == "external":
+    if SPEC_OF_KIND[kind].declared.external:
         fix = f"to replace it, set {name}.model or {name}.kind"
         raise _refused(
             name, f"an external member is replayed from the record, so nothing would change; {fix}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from runs.replay.terms import Seat
 from runs.spec.errors import Problem, SpecError
-from runs.spec.members import MemberSpec, ModelChoice
+from runs.spec.members import MemberSpec, ModelChoice, kind_of
 from runs.spec.run import RunSpec
 from runs.spec.server_config import FILE_NAME, Operator
 from runs.spec.trust import check_trust
@@ -26,7 +26,7 @@ def untrusted_in(spec: RunSpec, member: MemberSpec) -> list[Problem]:
 
 def adopted(seat: Seat, operator: Operator) -> Seat:
     """The seat under the operator's name for the same model on the same server, if there is one."""
-    if seat["kind"] == "model" and (seat["model"] not in operator.models or "base_url" in seat):
+    if kind_of(seat).calls_model and (seat["model"] not in operator.models or "base_url" in seat):
         for name, defined in operator.models.items():
             if defined.model == seat["model"] and _server(defined.base_url) == _server(seat.get("base_url")):
                 return {field: value for field, value in seat.items() if field not in _ADDRESS} | {
@@ -47,12 +47,11 @@ def _server(url: str | None) -> str:
 
 def needs_command_line(seat: Seat, problems: Iterable[Problem]) -> Problem:
     """Says what to do about a member that the source brought and that this replay would have to call."""
-    name, kind = seat["name"], seat["kind"]
+    name, kind = seat["name"], kind_of(seat)
     elsewhere = "run this replay from the command line"
-    if kind != "model":
-        what = (
-            "this is a Python callable" if kind == "python" else "the operator has not defined this command"
-        )
+    if not kind.calls_model:
+        noun = kind.named_by_operator
+        what = f"the operator has not defined this {noun}" if noun else f"this is a {seat['kind']} member"
         return Problem(name, f"{what}; swap it for one of the operator's models, or {elsewhere}")
     if all(problem.field.endswith(".max_tokens") for problem in problems):
         return Problem(name, f"max_tokens is above what the operator allows this model; {elsewhere}")

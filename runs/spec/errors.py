@@ -8,6 +8,8 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from runs.spec.members import SPEC_OF_KIND, MemberSpec
+
 MOST_PROBLEMS_SHOWN = 20
 
 _EXPECTED = {
@@ -129,7 +131,9 @@ def _kind_of(model: type[BaseModel]) -> object:
 
 def _tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
     annotation = getattr(annotation, "__value__", annotation)
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+    if annotation is MemberSpec:
+        yield from SPEC_OF_KIND.values()
+    elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation
     for argument in get_args(annotation):
         yield from _tables_in(argument)

@@ -8,6 +8,8 @@ from typing import Any
 
 from runs.formats.typed_float import TypedFloat
 from runs.spec.errors import Problem, SpecError
+from runs.spec.members import kind_of
+from runs.spec.modes import mode_named
 from runs.spec.run import RunSpec, parse_spec
 
 LARGEST_FILE_BYTES = 8 * 2**20
@@ -50,8 +52,9 @@ def resolve_paths(data: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 def _runs_programs(data: Mapping[str, Any]) -> bool:
     members = data.get("members")
-    kinds = [m.get("kind") for m in members if isinstance(m, dict)] if isinstance(members, list) else []
-    return data.get("mode") == "goal" or "command" in kinds or "python" in kinds
+    tables = [each for each in members if isinstance(each, dict)] if isinstance(members, list) else []
+    has_checks = mode_named(str(data.get("mode"))).has_policies
+    return has_checks or any(kind_of(table).runs_program for table in tables)
 
 
 def load_spec(path: str | Path, overrides: Mapping[str, Any] | None = None) -> RunSpec:

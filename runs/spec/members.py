@@ -2,12 +2,26 @@
 
 import re
 import shlex
-from typing import Annotated, Any, Literal, Self, get_args
+from collections.abc import Mapping
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    GetPydanticSchema,
+    model_validator,
+)
+from pydantic_core import CoreSchema
 
 from boards.names import name_problem
+from runs.spec.kinds import Kind
 
 
 def _allowed_name(name: str) -> str:
@@ -73,6 +87,10 @@ class Table(BaseModel):
     )
 
 
+MODEL_WEB_FIELDS = ("model", "temperature", "top_p", "max_tokens", "seed")
+"""The fields of a `ModelChoice` that a spec from the web may set."""
+
+
 class ModelChoice(Table):
     """A model and how to call it. Members, judges and the operator's `[models.NAME]` share these fields."""
 
@@ -88,17 +106,61 @@ class ModelChoice(Table):
         return self.model_dump(include={"temperature", "top_p", "max_tokens", "seed"}, exclude_none=True)
 
 
-class Seat(Table):
+class MemberSpec(Table):
+    """The fields that every kind has. A spec from the web may set them all."""
+
+    declared: ClassVar[Kind] = Kind()
+
     name: MemberName
+    kind: str
     persona: str = ""
 
 
-class ModelSpec(ModelChoice, Seat):
+SPEC_OF_KIND: dict[str, type[MemberSpec]] = {}
+
+
+def register_kind[Spec: MemberSpec](table: type[Spec]) -> type[Spec]:
+    """Makes a kind known. It must come before the first spec is read."""
+    SPEC_OF_KIND[table.model_fields["kind"].default] = table
+    return table
+
+
+def kind_of(member: Mapping[str, Any]) -> Kind:
+    """Returns what the kind of a stored member table declares. An imported log's speakers have no kind."""
+    return SPEC_OF_KIND.get(str(member.get("kind")), MemberSpec).declared
+
+
+def _any_registered_kind(_annotation: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+    tables = reduce(or_, SPEC_OF_KIND.values())
+    return handler.generate_schema(Annotated[tables, Field(discriminator="kind")])
+
+
+AnyMember = Annotated[MemberSpec, GetPydanticSchema(_any_registered_kind)]
+
+
+@register_kind
+class ModelSpec(ModelChoice, MemberSpec):
+    declared = Kind(
+        builder="runs.members.model.build",
+        web_fields=(*MODEL_WEB_FIELDS, "tools"),
+        named_by_operator="model",
+        calls_model=True,
+    )
+
     kind: Literal["model"] = "model"
     tools: bool = False
 
 
-class CommandSpec(Seat):
+@register_kind
+class CommandSpec(MemberSpec):
+    declared = Kind(
+        builder="runs.members.command.build",
+        web_fields=("command",),
+        named_by_operator="command",
+        runs_program=True,
+        gets_token=True,
+    )
+
     kind: Literal["command"] = "command"
     command: CommandLine
     """A shell command line, or the name of one of the operator's `[commands]`."""
@@ -106,26 +168,45 @@ class CommandSpec(Seat):
     """Variables that the command inherits, beyond the few harmless ones that every command gets."""
 
 
-class PythonSpec(Seat):
+@register_kind
+class PythonSpec(MemberSpec):
+    declared = Kind(builder="runs.members.python.build", runs_program=True)
+
     kind: Literal["python"] = "python"
     callable: Annotated[str, AfterValidator(_import_path)]
 
 
-class ExternalSpec(Seat):
+@register_kind
+class ExternalSpec(MemberSpec):
+    declared = Kind(web_fields=(), external=True)
+
     kind: Literal["external"] = "external"
 
 
-class ScriptSpec(Seat):
+@register_kind
+class ScriptSpec(MemberSpec):
+    declared = Kind(builder="runs.members.script.build", web_fields=("replies",))
+
     kind: Literal["script"] = "script"
     replies: tuple[str, ...]
 
 
-class QuoterSpec(Seat):
+@register_kind
+class QuoterSpec(MemberSpec):
+    declared = Kind(builder="runs.members.quoter.build", web_fields=("tag",))
+
     kind: Literal["quoter"] = "quoter"
     tag: str = Field("A", max_length=100)
 
 
-class SimulatedSpec(Seat):
+@register_kind
+class SimulatedSpec(MemberSpec):
+    declared = Kind(
+        builder="runs.members.simulated.build",
+        web_fields=("seed", "belief", "accuracy", "pull", "arguments", "pace"),
+        simulated=True,
+    )
+
     kind: Literal["simulated"] = "simulated"
     seed: int = Field(0, ge=0, lt=2**32)
     belief: str | None = Field(None, min_length=1, max_length=200)
@@ -144,14 +225,3 @@ class SimulatedSpec(Seat):
         if self.belief is not None and len(self.belief.strip().splitlines()) != 1:
             raise ValueError("A belief is an answer on one line.")
         return self
-
-
-MemberSpec = Annotated[
-    ModelSpec | CommandSpec | PythonSpec | ExternalSpec | ScriptSpec | QuoterSpec | SimulatedSpec,
-    Field(discriminator="kind"),
-]
-
-
-SPEC_OF_KIND: dict[str, type[Seat]] = {
-    table.model_fields["kind"].default: table for table in get_args(get_args(MemberSpec)[0])
-}

@@ -6,45 +6,23 @@ from typing import TYPE_CHECKING
 
 from runs.spec.errors import Problem, suggest
 from runs.spec.harness import HARNESS_MODES, LARGEST_SEED
+from runs.spec.modes import POLICY_FIELDS, modes_with_condition, modes_with_field
 from runs.spec.until import parse_until
 
 if TYPE_CHECKING:
     from runs.spec.run import RunSpec
 
-POLICY_FIELDS = ("initiation_policy", "termination_policy", "routing")
-_GOAL_FIELDS = (
-    *POLICY_FIELDS,
-    "policy_seed",
-    "harness_mode",
-    "judge",
-    "check_every",
-    "check_timeout",
-)
-MODES_OF_FIELD = {
-    "rounds": ("swarm", "meeting"),
-    "peers": ("swarm",),
-    **dict.fromkeys(("turn_timeout", "workspace", "copy_workspace"), ("swarm", "goal", "meeting")),
-    "keys": ("open", "swarm", "goal"),
-    "max_keys_per_member": ("open", "swarm", "goal"),
-    **dict.fromkeys(_GOAL_FIELDS, ("goal",)),
-}
-MODES_OF_CONDITION = {
-    "said": ("open", "swarm", "goal"),
-    "check": ("goal",),
-    "budget": ("swarm", "goal", "meeting"),
-}
-
 
 def conflicts_in(spec: "RunSpec") -> list[Problem]:
     problems = [*_misplaced(spec), *_members(spec), *_votes(spec)]
-    if spec.mode != "open" and not spec.goal:
+    if spec.declared.gives_turns and not spec.goal:
         problems.append(Problem("goal", f"a {spec.mode} run needs one; say what the members are to do"))
-    if spec.mode == "meeting" and len(spec.goal) > spec.caps.max_post_chars:
+    if spec.declared.lockstep and len(spec.goal) > spec.caps.max_post_chars:
         fix = f"shorten it or raise limits.max_post_chars from {spec.caps.max_post_chars}"
         problems.append(
             Problem("goal", f"is a meeting's first post, and has {len(spec.goal)} characters; {fix}")
         )
-    if spec.mode == "goal":
+    if spec.declared.has_policies:
         problems += [*_initiation(spec), *_harness(spec), *_termination(spec)]
     return problems
 
@@ -53,19 +31,19 @@ def _misplaced(spec: "RunSpec") -> Iterator[Problem]:
     def fix(modes: tuple[str, ...]) -> str:
         return f"has no meaning in {spec.mode} mode; remove it, or use mode {' or '.join(modes)}"
 
-    for field, modes in MODES_OF_FIELD.items():
+    for field, modes in modes_with_field().items():
         if spec.mode not in modes and field in spec.model_fields_set:
             yield Problem(field, fix(modes))
     listed = parse_until(spec.until or ())
-    for word, modes in MODES_OF_CONDITION.items():
+    for word, modes in modes_with_condition().items():
         if spec.mode not in modes and getattr(listed, word):
             yield Problem("until", f"{word!r} {fix(modes)}")
 
 
 def _members(spec: "RunSpec") -> Iterator[Problem]:
-    if not spec.members and spec.mode != "open":
+    if not spec.members and spec.declared.gives_turns:
         yield Problem("members", f"a {spec.mode} run needs at least one; add a [[members]] table for each")
-    if not spec.members and spec.mode == "open" and spec.conditions.agreed:
+    if not spec.members and not spec.declared.gives_turns and spec.conditions.agreed:
         yield Problem("until", "'agreed' needs a roster, to know who must agree; list the members")
     taken: set[str] = set()
     for index, member in enumerate(spec.members):
@@ -75,13 +53,15 @@ def _members(spec: "RunSpec") -> Iterator[Problem]:
                 f"members[{index}].name", f"{member.name!r} is taken; give each member its own name"
             )
         taken.add(member.name.casefold())
-        if spec.mode == "open" and member.kind != "external":
+        if not spec.declared.gives_turns and not member.declared.external:
             fix = "make it external, or use mode swarm or goal"
             yield Problem(
-                f"members[{index}].kind", f"nothing drives a {member.kind} member in open mode; {fix}"
+                f"members[{index}].kind", f"nothing drives a {member.kind} member in {spec.mode} mode; {fix}"
             )
-        if spec.mode == "meeting" and member.kind == "external":
-            yield Problem(f"members[{index}].kind", "external members cannot join a meeting; use mode swarm")
+        if member.declared.external and not spec.declared.takes_external:
+            yield Problem(
+                f"members[{index}].kind", f"external members cannot join a {spec.mode}; use mode swarm"
+            )
     for key, times in Counter(spec.keys or ()).items():
         if times > 1:
             yield Problem("keys", f"{key!r} is listed {times} times; keep one")

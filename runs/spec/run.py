@@ -12,6 +12,7 @@ from pydantic import (
     Field,
     SerializerFunctionWrapHandler,
     StringConstraints,
+    WithJsonSchema,
     field_validator,
     model_serializer,
     model_validator,
@@ -23,14 +24,12 @@ from boards.votes import VoteRule, normalise_answer
 from runs.formats.typed_float import TypedFloat
 from runs.spec.errors import Problem, SpecError, suggest, validated
 from runs.spec.harness import HARNESS_MODES, LARGEST_SEED, Initiation, Policy, Routing, Termination
-from runs.spec.members import MemberSpec, ModelChoice
-from runs.spec.rules import MODES_OF_FIELD, POLICY_FIELDS, conflicts_in
+from runs.spec.members import AnyMember, ModelChoice
+from runs.spec.modes import POLICY_FIELDS, Mode, mode_named, modes_with_field, startable_modes
+from runs.spec.rules import conflicts_in
 from runs.spec.until import LARGEST_COUNT, Until, parse_duration, parse_until
 
 __all__ = ["JudgeSpec", "Limits", "Problem", "RunSpec", "SpecError", "VoteSpec", "parse_spec"]
-
-DEFAULT_CLAIM = "DONE"
-DEFAULT_GOAL_SECONDS = 3600.0
 
 
 def _as_typed(value: object) -> object:
@@ -65,6 +64,12 @@ def _key(name: str) -> str:
     return name
 
 
+def _startable(mode: object) -> object:
+    if not isinstance(mode, str) or mode not in startable_modes():
+        raise ValueError(f"{mode!r:.60} is not known; {suggest(mode, startable_modes())}")
+    return mode
+
+
 def _storable(text: str) -> str:
     if "\0" in text:
         raise ValueError("holds a NUL character; remove it")
@@ -79,6 +84,9 @@ Line = Annotated[
 ]
 Answer = Annotated[Line, BeforeValidator(_as_typed)]
 Duration = Annotated[str, BeforeValidator(_duration)]
+ModeName = Annotated[
+    str, BeforeValidator(_startable), WithJsonSchema({"type": "string", "enum": list(startable_modes())})
+]
 Key = Annotated[Answer, AfterValidator(_key)]
 Positive = Annotated[int, BeforeValidator(_positive)]
 
@@ -121,7 +129,7 @@ class JudgeSpec(ModelChoice):
 
 class RunSpec(_Table):
     name: Annotated[Text, Field(max_length=200)] = ""
-    mode: Literal["open", "swarm", "goal", "meeting"] = "swarm"
+    mode: ModeName = "swarm"
     goal: Text = ""
     rounds: Annotated[Positive, Field(le=100_000)] = 3
     until: Annotated[list[Text], Field(max_length=50)] | None = None
@@ -131,7 +139,7 @@ class RunSpec(_Table):
     limits: Limits = Limits()
     keys: Annotated[list[Key], Field(min_length=1, max_length=10_000)] | None = None
     max_keys_per_member: Positive | None = None
-    members: list[MemberSpec] = []
+    members: list[AnyMember] = []
     folder: Line | None = None
     """Where commands run when there is no workspace. Reading a spec file sets it to that file's folder."""
 
@@ -175,8 +183,13 @@ class RunSpec(_Table):
 
     @model_serializer(mode="wrap")
     def _only_fields_of_this_mode(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        fields = dump(self).items()
-        return {field: v for field, v in fields if self.mode in MODES_OF_FIELD.get(field, (self.mode,))}
+        foreign = modes_with_field().keys() - set(self.declared.fields)
+        return {field: value for field, value in dump(self).items() if field not in foreign}
+
+    @property
+    def declared(self) -> Mode:
+        """What its mode declares."""
+        return mode_named(self.mode)
 
     @property
     def roster(self) -> tuple[str, ...] | None:
@@ -186,7 +199,7 @@ class RunSpec(_Table):
     def vote_rule(self) -> VoteRule | None:
         if self.vote is not None:
             return VoteRule(options=tuple(self.vote.options or ()), type=self.vote.type)
-        return VoteRule() if self.mode == "swarm" or self.conditions.agreed else None
+        return VoteRule() if self.declared.asks_for_votes or self.conditions.agreed else None
 
     @property
     def gold(self) -> str | None:
@@ -195,7 +208,7 @@ class RunSpec(_Table):
     @property
     def caps(self) -> Caps:
         caps = Caps()
-        if self.mode == "meeting":
+        if self.declared.lockstep:
             caps = replace(
                 caps,
                 max_posts=max(caps.max_posts, 1 + len(self.members) * self.rounds),
@@ -217,18 +230,11 @@ class RunSpec(_Table):
 
     @property
     def conditions(self) -> Until:
-        listed = parse_until(self.until or ())
-        if self.mode == "goal":
-            return replace(
-                listed, said=listed.said or DEFAULT_CLAIM, after=listed.after or DEFAULT_GOAL_SECONDS
-            )
-        if self.mode == "swarm" and self.until != [] and listed.said is None:
-            return replace(listed, agreed=True)
-        return listed
+        return self.declared.defaults(parse_until(self.until or ()), self.until == [])
 
     @property
     def has_program_members(self) -> bool:
-        return any(member.kind in ("command", "python") for member in self.members)
+        return any(member.declared.runs_program for member in self.members)
 
     @property
     def has_verifier(self) -> bool:

@@ -1,12 +1,17 @@
 """What a spec may ask of this machine."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from django.conf import settings
 
 from runs.spec.errors import Problem, SpecError
-from runs.spec.members import CommandSpec, ModelChoice, ModelSpec, PythonSpec
+from runs.spec.members import (
+    MODEL_WEB_FIELDS,
+    MemberSpec,
+    ModelChoice,
+    Table,
+)
 from runs.spec.run import RunSpec
 from runs.spec.server_config import Ceilings, Operator, load_operator, undefined_name
 
@@ -54,25 +59,35 @@ def _beyond_trust(spec: RunSpec, operator: Operator) -> Iterator[Problem]:
     if spec.conditions.check:
         yield from undefined_name("until", "check", spec.conditions.check, operator.checks)
     if spec.judge:
-        yield from _own_endpoint("judge", spec.judge, operator)
+        yield from _undeclared_fields("judge", spec.judge, (*MODEL_WEB_FIELDS, "criteria"))
+        yield from undefined_name("judge.model", "model", spec.judge.model, operator.models)
+        yield from _over_allowance("judge", spec.judge, operator)
     for index, member in enumerate(spec.members):
-        field = f"members[{index}]"
-        match member:
-            case ModelSpec():
-                yield from _own_endpoint(field, member, operator)
-            case CommandSpec():
-                yield from undefined_name(f"{field}.command", "command", member.command, operator.commands)
-                if member.pass_env:
-                    yield Problem(f"{field}.pass_env", f"{COMMAND_LINE_ONLY}; leave it out")
-            case PythonSpec():
-                yield Problem(f"{field}.callable", f"a Python callable {COMMAND_LINE_ONLY}")
+        yield from _member_beyond_trust(f"members[{index}]", member, operator)
 
 
-def _own_endpoint(field: str, choice: ModelChoice, operator: Operator) -> Iterator[Problem]:
-    yield from undefined_name(f"{field}.model", "model", choice.model, operator.models)
-    for setting in ("base_url", "api_key_env"):
-        if getattr(choice, setting):
-            yield Problem(f"{field}.{setting}", f"{COMMAND_LINE_ONLY}; leave it out")
+def _member_beyond_trust(field: str, member: MemberSpec, operator: Operator) -> Iterator[Problem]:
+    kind = member.declared
+    if kind.web_fields is None:
+        own_fields = (name for name in type(member).model_fields if name not in MemberSpec.model_fields)
+        yield Problem(f"{field}.{next(own_fields, 'kind')}", f"a {member.kind} member {COMMAND_LINE_ONLY}")
+        return
+    if noun := kind.named_by_operator:
+        defined = getattr(operator, f"{noun}s")
+        yield from undefined_name(f"{field}.{noun}", noun, getattr(member, noun), defined)
+    yield from _undeclared_fields(field, member, (*MemberSpec.model_fields, *kind.web_fields))
+    if isinstance(member, ModelChoice):
+        yield from _over_allowance(field, member, operator)
+
+
+def _undeclared_fields(field: str, table: Table, allowed: Collection[str]) -> Iterator[Problem]:
+    """Refuses what is set and not listed, so that a new field is closed to the web until it is declared."""
+    for name in table.model_dump(exclude_defaults=True):
+        if name not in allowed:
+            yield Problem(f"{field}.{name}", f"{COMMAND_LINE_ONLY}; leave it out")
+
+
+def _over_allowance(field: str, choice: ModelChoice, operator: Operator) -> Iterator[Problem]:
     most = operator.models[choice.model].max_tokens if choice.model in operator.models else None
     if most and (choice.max_tokens or 0) > most:
         yield Problem(f"{field}.max_tokens", f"the operator allows this model at most {most:,}")

@@ -9,7 +9,7 @@ from runs.replay.withheld import scripts_withheld
 from runs.spec.run import Problem, RunSpec
 from runs.spec.server_config import Operator
 from runs.spec.trust import trust_problems
-from runs.starting.member_form import KINDS
+from runs.starting.member_form import offered_kinds
 from runs.starting.run_form import CONDITIONS
 
 
@@ -32,7 +32,7 @@ def _drop_withheld(run: Run, values: dict[str, Any]) -> Iterator[Problem]:
     for index, member in enumerate(values["members"]):
         if hidden and member.pop("replies", None):
             yield Problem(f"members[{index}].replies", "the run's scripts are withheld")
-    if run.mode == "meeting" and any(seed.withheld for seed in posts_numbered(run.id, [1])):
+    if run.declared.lockstep and any(seed.withheld for seed in posts_numbered(run.id, [1])):
         del values["goal"]
         yield Problem("goal", "it is withheld")
 
@@ -55,8 +55,9 @@ def _values(spec: RunSpec) -> dict[str, Any]:
         "alone": not spec.peers,
         "ask_votes": spec.vote is not None,
         "agreed": spec.conditions.agreed,
-        "every_round": spec.mode == "swarm" and not spec.conditions.agreed,
+        "every_round": spec.declared.asks_for_votes and not spec.conditions.agreed,
         "members": [
-            member if member["kind"] in KINDS else {**member, "kind": "external"} for member in members
+            member if member["kind"] in offered_kinds() else {**member, "kind": "external"}
+            for member in members
         ],
     }

@@ -4,26 +4,22 @@ from typing import Any
 
 from django import forms
 
-from runs.spec import members
+from runs.spec.members import SPEC_OF_KIND, MemberSpec
+from runs.spec.modes import mode_named, modes_that
 from runs.spec.server_config import Operator
 from runs.starting.fields import Paragraphs, Replies, choice, real, whole, word
 
 # Each sends up to 18 fields, and Django takes 1,000 in a request.
 MOST_MEMBERS = 50
 
-KINDS: dict[str, type[members.Seat]] = {
-    "model": members.ModelSpec,
-    "command": members.CommandSpec,
-    "external": members.ExternalSpec,
-    "simulated": members.SimulatedSpec,
-    "script": members.ScriptSpec,
-    "quoter": members.QuoterSpec,
-}
+
+def offered_kinds() -> dict[str, type[MemberSpec]]:
+    return {name: table for name, table in SPEC_OF_KIND.items() if table.declared.web_fields is not None}
 
 
 class MemberForm(forms.Form):
     name = word("Name")
-    kind = choice("Kind", {kind: kind.capitalize() for kind in KINDS})
+    kind = choice("Kind", {})
     model = choice("Model", {})
     command = choice("Command", {})
     tag = word("Tag", "A")
@@ -45,14 +41,18 @@ class MemberForm(forms.Form):
         for name, defined in (("model", operator.models), ("command", operator.commands)):
             prompt = f"Choose a {name}" if defined else "The operator has defined none"
             self.fields[name].widget.choices = [("", prompt), *((key, key) for key in defined)]
+        kinds = offered_kinds()
+        self.fields["kind"].widget.choices = [(kind, kind.capitalize()) for kind in kinds]
         for name, field in self.fields.items():
-            field.widget.attrs["data-kinds"] = " ".join(k for k in KINDS if name in KINDS[k].model_fields)
-        self.fields["kind"].widget.attrs["data-modes"] = "swarm goal meeting"
+            field.widget.attrs["data-kinds"] = " ".join(
+                kind for kind in kinds if name in kinds[kind].model_fields
+            )
+        self.fields["kind"].widget.attrs["data-modes"] = " ".join(modes_that(lambda mode: mode.gives_turns))
 
     def table(self, mode: str) -> dict[str, Any]:
         """Fields of other kinds are left out: the page hides them, but may still send them."""
-        kind = "external" if mode == "open" else self.cleaned_data.get("kind", "")
-        known = KINDS.get(kind, members.Seat).model_fields
+        kind = self.cleaned_data.get("kind", "") if mode_named(mode).gives_turns else "external"
+        known = offered_kinds().get(kind, MemberSpec).model_fields
         given = {name: v for name, v in self.cleaned_data.items() if name in known and v not in (None, "")}
         return {**given, "kind": kind}
 

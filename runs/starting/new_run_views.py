@@ -8,13 +8,14 @@ from boards.models import Project, Role
 from runs.access import run_for, signed_in
 from runs.kit.project_form import ProjectChoiceForm
 from runs.spec.files import parse_toml
+from runs.spec.modes import startable_modes
 from runs.spec.run import RunSpec, SpecError, parse_spec
 from runs.spec.server_config import load_operator
 from runs.starting import drafts
 from runs.starting.actions import projects_to_start_in, start_run
 from runs.starting.fields import Paragraphs
 from runs.starting.member_form import MOST_MEMBERS
-from runs.starting.run_form import MODES, RunForm
+from runs.starting.run_form import RunForm
 from runs.starting.seat_views import seats_page
 
 
@@ -31,7 +32,12 @@ def new_run(request: HttpRequest, run_id: str | None = None) -> HttpResponse:
         operator = load_operator()
     except SpecError as error:
         return render(request, "starting/unconfigured.html", {"error": error}, status=503)
-    context: dict[str, Any] = {"modes": MODES, "operator": operator, "source": source, "most": MOST_MEMBERS}
+    context: dict[str, Any] = {
+        "modes": startable_modes(),
+        "operator": operator,
+        "source": source,
+        "most": MOST_MEMBERS,
+    }
     initial = {**drafts.blank(operator), "project": request.GET.get("project")}
     if source:
         if source.end_reason == "imported":
@@ -62,4 +68,4 @@ def _start(request: HttpRequest, spec: RunSpec, project: Project) -> HttpRespons
     run, tokens = start_run(spec, project, by=signed_in(request))
     if tokens:
         return seats_page(request, run, tokens)
-    return redirect("run-seats", run.id) if spec.mode == "open" else redirect(run)
+    return redirect(run) if spec.declared.gives_turns else redirect("run-seats", run.id)

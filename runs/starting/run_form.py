@@ -10,40 +10,34 @@ from django import forms
 from boards.rules import Caps
 from runs.kit.project_form import ProjectChoiceForm
 from runs.spec.harness import HARNESS_MODES
-from runs.spec.rules import MODES_OF_CONDITION, MODES_OF_FIELD
+from runs.spec.modes import mode_named, modes_that, modes_with_condition, modes_with_field, startable_modes
 from runs.spec.run import Problem, RunSpec, SpecError, parse_spec
 from runs.spec.server_config import Operator
 from runs.starting.fields import Lines, Paragraphs, check_condition, choice, real, whole, word
 from runs.starting.member_form import MOST_MEMBERS, MemberFormSet
 
-MODES = {
-    "swarm": "Members vote in rounds, until all agree.",
-    "goal": "Members work on a goal until it is done.",
-    "meeting": "Members answer each other in lockstep.",
-    "open": "Your own agents post when they like.",
-}
 CONDITIONS = ("said", "check", "after", "idle", "count", "budget")
-_MODES_OF_FORM_FIELD = {
-    **MODES_OF_FIELD,
-    "alone": ("swarm",),
-    "every_round": ("swarm",),
-    "ask_votes": ("open", "goal", "meeting"),
-    "agreed": ("open", "goal", "meeting"),
-    **MODES_OF_CONDITION,
-}
 _MEMBER_FIELD = re.compile(r"members\[(\d+)]\.?(\w*)")
 _CONDITION_NAMED = re.compile(r"'(agreed|said)'|not a (check)")
 
 
 def modes_of(name: str) -> Iterable[str]:
-    return _MODES_OF_FORM_FIELD.get(name.partition("__")[0], MODES)
+    """Returns the modes in which the form shows that field."""
+    if name == "every_round":
+        return modes_that(lambda mode: mode.asks_for_votes)
+    if name in ("ask_votes", "agreed"):
+        return [mode.name for mode in startable_modes().values() if not mode.asks_for_votes]
+    field = "peers" if name == "alone" else name.partition("__")[0]
+    return (modes_with_field() | modes_with_condition()).get(field, startable_modes())
 
 
 class RunForm(ProjectChoiceForm):
     """A field named `table__field` is that field of that table in the spec."""
 
     name = word("Name (optional)")
-    mode = forms.ChoiceField(choices=MODES, widget=forms.RadioSelect)
+    mode = forms.ChoiceField(
+        choices=lambda: {name: name for name in startable_modes()}, widget=forms.RadioSelect
+    )
     goal = Paragraphs("Goal", rows=3, placeholder="The question to settle, or the work to do.")
     rounds = whole("Rounds", 3)
     alone = forms.BooleanField(label="Hide members' posts from each other (a control)", required=False)
@@ -161,7 +155,11 @@ def _table(given: dict[str, Any], table: str) -> dict[str, Any]:
 def _until(given: dict[str, Any]) -> list[str] | None:
     listed = [f"{name} {given[name]}" for name in CONDITIONS if name in given]
     if "every_round" not in given:
-        return ["agreed", *listed] if "agreed" in given or given["mode"] == "swarm" else listed or None
+        return (
+            ["agreed", *listed]
+            if "agreed" in given or mode_named(given["mode"]).asks_for_votes
+            else listed or None
+        )
     if listed and "said" not in given:
         fix = "a swarm that has a bound also ends on agreement; untick this, or clear the bounds"
         raise SpecError([Problem("every_round", fix)])

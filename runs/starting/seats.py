@@ -13,7 +13,8 @@ from boards.posts import Refusal
 from boards.tokens import issue_member_token
 from runs.audit.trail import audit
 from runs.models import Run
-from runs.modes.open.ending import add_seat
+from runs.modes.open.seating import add_seat
+from runs.spec.members import kind_of
 from runs.spec.server_config import load_operator
 
 
@@ -25,14 +26,12 @@ class ExternalSeat:
 
 
 def takes_new_seats(run: Run) -> bool:
-    return run.mode == "open" and not run.closed and not run.spec_data.get("members")
+    return not (run.declared.gives_turns or run.imported or run.closed) and not run.spec_data.get("members")
 
 
 def external_seats(run: Run) -> list[ExternalSeat]:
     """Only seats that were given a token: nobody may speak for a model, or for a member that is replayed."""
-    driven = {
-        member["name"] for member in run.spec_data.get("members", ()) if member.get("kind") != "external"
-    }
+    driven = {member["name"] for member in run.spec_data.get("members", ()) if not kind_of(member).external}
     newest = {token.member: token for token in Token.objects.filter(board_id=run.id).order_by("pk")}
     return [
         ExternalSeat(name, token.created_at, token.revoked_at is not None)

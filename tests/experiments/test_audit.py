@@ -78,7 +78,7 @@ def test_a_removed_entry_fails(experiment, entry):
 
 def test_a_run_that_never_recorded_its_policy_fails(monkeypatch):
     experiment = new_experiment(tasks=1, run={"mode": "goal"}, factors={})
-    monkeypatch.setattr("runs.engine.lifecycle.record_policy", lambda board, spec: None)
+    monkeypatch.setattr("runs.modes.goal.steps.GoalSteps.open", lambda *_: None)
     assert_fails(worked(experiment), "policy", experiment.cells.get().run_id, "no record")
 
 

@@ -15,7 +15,6 @@ from runs.access import is_shared, projects_for
 from runs.importers import uploads
 from runs.importers.names import LABELS
 from runs.models import Run
-from runs.record.scoring import IMPORTED
 
 register = template.Library()
 
@@ -41,7 +40,7 @@ def import_form(context: template.Context, user: User) -> dict[str, Any]:
 @register.inclusion_tag("importers/fields.html")
 def imported_fields(run: Run, post: Posted) -> dict[str, Any]:
     """They can hold prompts and gold answers, so a share link does not show them."""
-    if run.mode != IMPORTED or post.withheld or is_shared(run):
+    if not run.declared.extracts_votes or post.withheld or is_shared(run):
         return {}
     fields = next(records(run.id, Q(seq=post.seq))).texts.get("extra", "")
     with suppress(ValueError, RecursionError):

@@ -8,6 +8,7 @@ from boards.posts import is_member, post_id
 from boards.state import BoardState
 from runs.engine.bounds import bounds_reached
 from runs.modes.goal.policy import GoalState, policy_in_force
+from runs.spec.modes import mode_named
 from runs.spec.run import RunSpec
 
 _BOUNDS = ("after", "idle", "count", "budget", "board_full")
@@ -17,7 +18,11 @@ def policy_violations(records: Iterable[Record]) -> list[str]:
     """A sentence for each breach and each missing policy event. Other modes have no policy to breach."""
     entries = iter(records)
     opened, frozen = next(entries, None), next(entries, None)
-    if opened is None or frozen is None or frozen.data.get("spec", {}).get("mode") != "goal":
+    if (
+        opened is None
+        or frozen is None
+        or not mode_named(str(frozen.data.get("spec", {}).get("mode"))).has_policies
+    ):
         return []
     audit = _Audit(RunSpec.model_validate(frozen.data["spec"]), BoardState(opened))
     found = []
@@ -30,7 +35,7 @@ def policy_violations(records: Iterable[Record]) -> list[str]:
 class _Audit:
     def __init__(self, spec: RunSpec, board: BoardState) -> None:
         self.spec, self.board, self.goal = spec, board, GoalState(spec)
-        self.external = {member.name for member in spec.members if member.kind == "external"}
+        self.external = {member.name for member in spec.members if member.declared.external}
         self.policy_set = False
         self.withheld_posts: set[str] = set()
 

@@ -59,7 +59,7 @@ class GoalDriver(Driver):
     def _wake(self, board: Writer, name: str) -> None:
         if name not in self.goal.started:
             board.append("policy", self.goal.start_event(name))
-        if self.turns.seats[name].kind != "external":
+        if not self.turns.seats[name].declared.external:
             self.turns.begin(board, name, _CARRY_ON.format(said=self.until.said))
 
     def _check_if_due(self, board: Writer) -> None:
@@ -78,7 +78,7 @@ class GoalDriver(Driver):
         self.checks.begin(board, trigger, self.transcript.posts)
 
     def _outsider_can_post(self, state: BoardState) -> bool:
-        external = (name for name, seat in self.turns.seats.items() if seat.kind == "external")
+        external = (name for name, seat in self.turns.seats.items() if seat.declared.external)
         return any(name in self.goal.started and not no_room(state, name) for name in external)
 
     def _stall(self, board: Writer) -> None:

@@ -2,7 +2,7 @@
 
 from boards.writer import Writer
 from runs.engine.driver import Driver
-from runs.modes.open.ending import close_if_over
+from runs.modes.open.steps import close_if_over
 
 
 class OpenDriver(Driver):

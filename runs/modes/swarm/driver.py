@@ -60,7 +60,7 @@ class SwarmDriver(Driver):
         return conversation.round == state.round and not conversation.pending
 
     def is_external(self, name: str) -> bool:
-        return self.turns.seats[name].kind == "external"
+        return self.turns.seats[name].declared.external
 
     def _deadline(self, state: BoardState) -> int:
         return max(state.round_started_at, state.started_at or 0) + round(self.spec.turn_seconds * 1000)

@@ -9,6 +9,7 @@ from runs.models import Run
 from runs.replay.report import as_typed
 from runs.replay.swaps import Changes
 from runs.replay.terms import Seat
+from runs.spec.members import kind_of
 from runs.spec.server_config import load_operator
 
 LONGEST_ROUND_LIST = 200
@@ -76,14 +77,14 @@ def _round_field(rounds: int) -> forms.Field:
 
 
 def _fields_for(seat: Seat) -> dict[str, forms.Field]:
-    kind, fields = seat["kind"], dict[str, forms.Field]()
+    kind, declared, fields = seat["kind"], kind_of(seat), dict[str, forms.Field]()
     if models := [name for name in load_operator().models if name != seat.get("model")]:
-        keep = f"Keep {seat['model']}" if kind == "model" else f"None: keep this {kind} member"
+        keep = f"Keep {seat['model']}" if declared.calls_model else f"None: keep this {kind} member"
         choices = [("", keep), *((name, name) for name in models)]
         fields["model"] = forms.ChoiceField(choices=choices, required=False)
-    if kind == "quoter":
+    if "tag" in seat:
         fields["tag"] = forms.CharField(max_length=100, initial=seat.get("tag"))
-    if kind == "simulated":
+    if declared.simulated:
         fields["belief"] = forms.CharField(
             max_length=200,
             required=False,
@@ -96,11 +97,11 @@ def _fields_for(seat: Seat) -> dict[str, forms.Field]:
             initial=seat.get("pull"),
             help_text="At 0 it never moves; at 1 it follows the rest.",
         )
-    if kind in ("model", "command") or models:
+    if declared.named_by_operator or models:
         fields["persona"] = forms.CharField(
             required=False,
             initial=seat.get("persona"),
             widget=forms.Textarea({"rows": 4}),
-            help_text="" if kind in ("model", "command") else "It counts only if you choose a model.",
+            help_text="" if declared.named_by_operator else "It counts only if you choose a model.",
         )
     return fields
