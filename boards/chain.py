@@ -9,9 +9,11 @@ from typing import Any
 import orjson
 
 from boards.canonical import canonical
+from boards.details import Detail, put_at, value_at, with_details
 from boards.posts import WITHHELD, Head, Posted
 
-FORMAT = 1
+FORMAT = 2
+"""Of new boards. Format 1 differs only in hashing an entry's details as they stand, not by digest."""
 GENESIS = Head(0, "0" * 64)
 _ENTRY_DOMAIN = b"swarmboard.entry.1\n"
 _TEXT_DOMAIN = b"swarmboard.text.1\n"
@@ -19,7 +21,10 @@ _TEXT_DOMAIN = b"swarmboard.text.1\n"
 
 @dataclass(slots=True)
 class Record:
-    """An entry as readers get it. `texts` holds its free texts, which the chain knows only by digest."""
+    """An entry as readers get it, with its details in their places in `data`.
+
+    `texts` holds its named texts, and `withheld` says whether those are withheld.
+    """
 
     seq: int
     type: str
@@ -36,14 +41,18 @@ class Record:
 
 @dataclass(slots=True)
 class Sealed:
-    """An entry as it is stored and exported: the hashed JSON, and `{name: {salt, text}}` beside it."""
+    """An entry as it is stored and exported: the hashed JSON, and `{name: {salt, text}}` beside it.
+
+    A name that starts with a slash is the path of a detail.
+    """
 
     body: str
     hash: str
     texts: dict[str, dict[str, str]]
 
-    def open(self, *, withheld: bool = False) -> Record:
-        return _record(orjson.loads(self.body), self, withheld)
+    def open(self) -> Record:
+        """With all that is stored of it. Pass it through `Withheld.mask` before anybody sees it."""
+        return record_of(orjson.loads(self.body), self.hash, self.texts)
 
 
 class BrokenChain(Exception):
@@ -60,7 +69,19 @@ def text_digest(salt: str, text: str) -> str:
     return hashlib.sha256(_TEXT_DOMAIN + f"{salt}\n{text}".encode()).hexdigest()
 
 
-def seal(head: Head, type: str, at: int, data: Mapping[str, Any], texts: Mapping[str, str]) -> Sealed:
+def is_path(name: str) -> bool:
+    return name.startswith("/")
+
+
+def seal(
+    head: Head, type: str, at: int, data: Mapping[str, Any], texts: Mapping[str, str], format: int = FORMAT
+) -> Sealed:
+    if any(map(is_path, texts)):
+        raise ValueError("A text's name cannot start with a slash, which marks a detail.")
+    # A withholding names only places and stand-ins, which every verifier must be able to read.
+    if format >= 2 and type != "withheld":
+        data, details = lifted(data)
+        texts = {**texts, **details}
     # The salt stops anyone from confirming a guess at a withheld text.
     salted = {name: {"salt": os.urandom(16).hex(), "text": text} for name, text in texts.items()}
     digests = {name: text_digest(**kept) for name, kept in salted.items()}
@@ -70,25 +91,38 @@ def seal(head: Head, type: str, at: int, data: Mapping[str, Any], texts: Mapping
     return Sealed(body.decode(), entry_hash(body), salted)
 
 
+def lifted(data: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The data with a blank in place of each detail, and the details as texts, named by their paths."""
+    texts: dict[str, str] = {}
+
+    def blank_for(path: str, detail: Detail) -> dict[str, Any] | None:
+        if isinstance(detail, str):
+            texts[path] = detail
+            return None
+        texts[path] = canonical(detail).decode()
+        return {}
+
+    return with_details(data, blank_for), texts
+
+
 def checked(entries: Iterable[Sealed]) -> Iterator[Record]:
     """Yields each entry once it is known to follow the last. Raises `BrokenChain` at the first that does not.
 
     A text may be absent only if a later entry withholds it, so read to the end before trusting any.
     """
     head, at = GENESIS, 0
-    absent: set[int] = set()
+    absent: set[tuple[int, str]] = set()
     for sealed in entries:
-        record = _check(sealed, head, at)
-        if record.withheld:
-            absent.add(record.seq)
+        record, lacking = _check(sealed, head, at)
+        absent.update((record.seq, name if is_path(name) else "") for name in lacking)
         if record.type == "withheld":
-            absent.difference_update(record.data["seqs"])
+            absent.difference_update(_places_withheld(record))
         head, at = Head(record.seq, record.hash), record.at
         yield record
     if head.seq == 0:
         raise BrokenChain(1, "is missing")
     if absent:
-        raise BrokenChain(min(absent), "lacks a text that nobody withheld")
+        raise BrokenChain(min(absent)[0], "lacks a text that nobody withheld")
 
 
 def posted(record: Record) -> Posted:
@@ -114,13 +148,45 @@ def posted(record: Record) -> Posted:
     )
 
 
-def _record(body: dict[str, Any], sealed: Sealed, withheld: bool) -> Record:
-    withheld = withheld or len(sealed.texts) < len(body["texts"])
-    texts = {name: WITHHELD if withheld else sealed.texts[name]["text"] for name in body["texts"]}
-    return Record(body["seq"], body["type"], body["at"], body["data"], texts, sealed.hash, withheld)
+def record_of(body: dict[str, Any], hash: str, kept: Mapping[str, Mapping[str, str]]) -> Record:
+    """Puts an entry together from its parsed body, which it takes over, and the texts that were kept."""
+    data, texts, withheld = body["data"], {}, False
+    for name in body["texts"]:
+        text = kept[name]["text"] if name in kept else None
+        if not is_path(name):
+            texts[name] = text or ""
+            withheld |= text is None
+        elif value_at(data, name) is None:
+            put_at(data, name, WITHHELD if text is None else text)
+        elif text is not None:
+            put_at(data, name, orjson.loads(text))
+    if withheld:
+        texts = dict.fromkeys(texts, WITHHELD)
+    return Record(body["seq"], body["type"], body["at"], data, texts, hash, withheld)
 
 
-def _check(sealed: Sealed, head: Head, at: int) -> Record:
+def is_stand_in(value: object) -> bool:
+    """Whether it could stand for a withheld detail: it says so, or is an empty table."""
+    return value == {} or (isinstance(value, str) and "withheld" in value.lower())
+
+
+def _places_withheld(record: Record) -> list[tuple[int, str]]:
+    """As `(seq, path)`, with an empty path for an entry's named texts."""
+    try:
+        details = record.data.get("details", ())
+        places = [(seq, "") for seq in record.data["seqs"]] + [(seq, path) for seq, path, _ in details]
+        sound = all(type(seq) is int for seq, _ in places) and all(
+            is_path(path) and is_stand_in(stand_in) for _, path, stand_in in details
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        sound = False
+    if not sound:
+        raise BrokenChain(record.seq, "is not a readable withholding")
+    return places
+
+
+def _check(sealed: Sealed, head: Head, at: int) -> tuple[Record, set[str]]:
+    """The entry, and the names of the texts that it lacks."""
     seq = head.seq + 1
     try:
         if entry_hash(sealed.body.encode()) != sealed.hash:
@@ -137,6 +203,6 @@ def _check(sealed: Sealed, head: Head, at: int) -> Record:
         for name, kept in sealed.texts.items():
             if "\n" in kept["salt"] or text_digest(**kept) != body["texts"].get(name):
                 raise BrokenChain(seq, f"has a changed text ({name})")
-        return _record(body, sealed, False)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        return record_of(body, sealed.hash, sealed.texts), body["texts"].keys() - sealed.texts.keys()
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise BrokenChain(seq, "is not a readable entry") from error

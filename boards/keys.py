@@ -45,6 +45,7 @@ def _read(state: BoardState, member: str, key: object) -> str | Refusal:
     name = storable(key).strip() if isinstance(key, str) else ""
     if not is_key(name):
         return Refusal("invalid", f"A key is {KEY_FORM}.")
+    name = state.stand_ins.of(name)
     if state.rules.keys is not None and name not in state.rules.keys:
         return _with_free_keys(state, "unknown_key", f"This run has no key {quoted(name)}.")
     return name

@@ -39,7 +39,7 @@ class Ledger:
         *,
         at: int | None = None,
     ) -> Record:
-        """Records evidence. Free text belongs in `texts`, as only that can be withheld later."""
+        """Records evidence. Long free text belongs in `texts`; a string in `data` can be withheld too."""
         known = {name: value for name, value in (data or {}).items() if value is not None}
         kept = {name: storable(text) for name, text in (texts or {}).items()}
         return self._seal(type, storable_json(known), kept, at)
@@ -61,7 +61,9 @@ class Ledger:
 
     def _seal(self, type: str, data: dict[str, Any], texts: dict[str, str], at: int | None = None) -> Record:
         at = self.now if at is None else max(at, self.state.at)
-        sealed = seal(self.state.head, type, at, data, texts)
+        if self.state.stand_ins and type != "withheld":
+            data = self.state.stand_ins.put_in(data)
+        sealed = seal(self.state.head, type, at, data, texts, self.state.format)
         record = Record(self.state.head.seq + 1, type, at, data, texts, sealed.hash)
         self.add(sealed, record)
         return record

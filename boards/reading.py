@@ -1,6 +1,6 @@
 """Reads the record. Everything that is shown to anyone comes through here, so withholding applies."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -8,8 +8,9 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 
 from boards.chain import Record, Sealed
+from boards.masking import NOTHING, Withheld
 from boards.models import Board, Entry, Post
-from boards.posts import WITHHELD, Page, Posted, post_number
+from boards.posts import Page, Posted, post_number
 from boards.rows import POST_COLUMNS
 from boards.text import quoted
 
@@ -45,10 +46,15 @@ def read_limit(limit: object) -> int | None:
     raise CursorError(f"The limit {quoted(limit)} is malformed. Give a whole number, 0 or more.")
 
 
-def withheld_seqs(board_id: str) -> set[int]:
+def withheld_in(board_id: str) -> Withheld:
     with connection.cursor() as cursor:
         cursor.execute("SELECT withheld FROM boards_board WHERE id = %s", [board_id])
-        return set(orjson.loads(cursor.fetchone()[0]))
+        return Withheld.from_text(cursor.fetchone()[0])
+
+
+def withheld_seqs(board_id: str) -> set[int]:
+    """The entries whose named texts are withheld."""
+    return set(withheld_in(board_id).seqs)
 
 
 def posts_of(board_id: str) -> QuerySet[Post]:
@@ -71,8 +77,8 @@ def shown_by_id(posts: QuerySet[Post]) -> list[tuple[int, str, Posted]]:
     """A selection from any number of boards, as `(row id, board id, post)`."""
     rows = list(posts.values_list("id", "board_id", *POST_COLUMNS))
     boards = Board.objects.filter(pk__in={row[1] for row in rows}).exclude(withheld="[]")
-    withheld = {id: set(orjson.loads(seqs)) for id, seqs in boards.values_list("id", "withheld")}
-    return [(row[0], row[1], _posted(row[2:], withheld.get(row[1], ()))) for row in rows]
+    withheld = {id: Withheld.from_text(text) for id, text in boards.values_list("id", "withheld")}
+    return [(row[0], row[1], _posted(row[2:], withheld.get(row[1], NOTHING))) for row in rows]
 
 
 def all_posts(board_id: str) -> list[Posted]:
@@ -98,9 +104,9 @@ def page_of_all(board_id: str, cursor: object = None, limit: object = None) -> P
 
 def records(board_id: str, where: Q | None = None, *, after: int = 0) -> Iterator[Record]:
     """Entries in order, in bounded memory. `where` may test `type`, `member` and `seq`."""
-    withheld = withheld_seqs(board_id)
-    for seq, sealed in sealed_entries(board_id, where, after=after):
-        yield sealed.open(withheld=seq in withheld)
+    withheld = withheld_in(board_id)
+    for _, sealed in sealed_entries(board_id, where, after=after):
+        yield withheld.mask(sealed.open())
 
 
 def sealed_entries(board_id: str, where: Q | None = None, *, after: int = 0) -> Iterator[tuple[int, Sealed]]:
@@ -123,13 +129,11 @@ def in_chunks(rows: QuerySet[Any], columns: tuple[str, ...], after: int = 0) -> 
 
 def _masked(board_id: str, rows: list[tuple[Any, ...]]) -> list[Posted]:
     # Read after the posts, so that a withholding which races with this read still applies.
-    withheld = withheld_seqs(board_id) if rows else ()
+    withheld = withheld_in(board_id) if rows else NOTHING
     return [_posted(row, withheld) for row in rows]
 
 
-def _posted(row: tuple[Any, ...], withheld: Collection[int]) -> Posted:
+def _posted(row: tuple[Any, ...], withheld: Withheld) -> Posted:
     post = Posted(*row)
     post.cites = tuple(map(int, row[_CITES].split())) if row[_CITES] else ()
-    if post.seq in withheld:
-        post.text, post.withheld = WITHHELD, True
-    return post
+    return withheld.mask_post(post)

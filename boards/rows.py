@@ -44,8 +44,7 @@ def post_row(post: Posted) -> tuple[Any, ...]:
 
 
 def mirror_row(state: BoardState) -> tuple[Any, ...]:
-    withheld = orjson.dumps(sorted(state.withheld)).decode()
-    return (state.head.seq, state.head.hash, state.post_count, state.closed, withheld)
+    return (state.head.seq, state.head.hash, state.post_count, state.closed, state.withheld.as_text())
 
 
 def lock(board_id: str) -> Lock:

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 
 from boards.chain import GENESIS, Record
+from boards.masking import StandIns, Withheld
 from boards.posts import Head, is_member
 from boards.rules import Rules
 from boards.spans import merged
@@ -18,6 +19,7 @@ def fingerprint(author: str, kind: str, to: str | None, text: str) -> bytes:
 class BoardState:
     def __init__(self, opened: Record) -> None:
         self.rules = Rules.from_json(opened.data["rules"])
+        self.format: int = opened.data["format"]
         self.opened_ms: int = opened.data["unix_ms"]
         self.head = GENESIS
         self.at = 0
@@ -41,7 +43,9 @@ class BoardState:
         self.holders: dict[str, str] = {}
         self.refusals = 0
         self.usage = {"input_tokens": 0, "output_tokens": 0}
-        self.withheld: set[int] = set()
+        self.withheld = Withheld()
+        self.stand_ins = StandIns()
+        """Filled in by whoever folds the state for writing, as only the stored entries can tell."""
 
     @property
     def closed(self) -> bool:
@@ -90,7 +94,7 @@ class BoardState:
             case "claims_cleared":
                 self.confirmed.clear()
             case "withheld":
-                self.withheld.update(data["seqs"])
+                self.withheld.add(record)
             case "closed":
                 self.end_reason = data["end_reason"]
                 self.visibility.horizon = None

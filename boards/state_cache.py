@@ -4,8 +4,9 @@ from collections import OrderedDict
 from threading import Lock
 
 from boards.chain import BrokenChain
+from boards.masking import StandIns
 from boards.posts import Head
-from boards.reading import sealed_entries
+from boards.reading import sealed_entries, withheld_in
 from boards.state import BoardState
 
 MAX_BOARDS = 256
@@ -18,7 +19,7 @@ def check_out(board_id: str, head: Head) -> BoardState:
     """Takes the state out of the cache. Call it under the board's lock."""
     with _guard:
         state = _states.pop(board_id, None)
-    if state is not None and (state.head == head or _catch_up(board_id, state)):
+    if state is not None and (state.head == head or _catch_up(board_id, state)) and _knows_stand_ins(state):
         return state
     return _fold(board_id)
 
@@ -41,12 +42,23 @@ def _catch_up(board_id: str, state: BoardState) -> bool:
     return True
 
 
+def _knows_stand_ins(state: BoardState) -> bool:
+    """False once a detail has been withheld since the state was folded."""
+    return state.stand_ins.detail_count == state.withheld.detail_count
+
+
 def _fold(board_id: str) -> BoardState:
-    state = None
-    for _, sealed in sealed_entries(board_id):
+    """A withheld vote or key goes by its stand-in here too, so that members and readers count alike."""
+    state, withheld = None, withheld_in(board_id)
+    stand_ins = StandIns(withheld.detail_count)
+    for seq, sealed in sealed_entries(board_id):
         record = sealed.open()
+        if seq in withheld.details:
+            stand_ins.learn(record, withheld.details[seq])
+            record = withheld.mask_details(record)
         state = state or BoardState(record)
         state.apply(record)
     if state is None:
         raise BrokenChain(1, "is missing")
+    state.stand_ins = stand_ins
     return state

@@ -13,6 +13,7 @@ from boards.chain import FORMAT, GENESIS, Record, Sealed, checked, posted, seal
 from boards.drafts import Draft, judge, no_room, shut_out
 from boards.keys import judge_release, judge_take
 from boards.ledger import Ledger, unix_ms
+from boards.masking import WithheldDetail
 from boards.models import Board
 from boards.models.record import new_id
 from boards.posts import RUNNER, Accepted, Outcome, Posted, Refusal, is_member, post_number
@@ -106,9 +107,22 @@ class Writer(Ledger):
         data = {**(outcome or {}), "end_reason": end_reason, "refusals": refusals}
         return self.append("closed", data, {"error": error} if error else None)
 
+    def withhold(
+        self, seqs: Iterable[int], details: Iterable[WithheldDetail] = (), *, by: str, reason: str
+    ) -> Record:
+        """Hides the named texts of the entries `seqs`, and each of `details`, from all readers for good."""
+        places = sorted(details, key=lambda detail: detail[:2])
+        data = {"seqs": sorted(seqs), "details": places or None, "by": by}
+        return self.append("withheld", data, {"reason": reason})
+
     def _accept(self, author: str, draft: Draft, **marks: Any) -> Accepted:
         data = self._post_data(author, draft, round=self.state.round, reused=self.reusing, **marks)
-        return Accepted(posted(self._seal("post", data, {"text": draft.text})), self.state.head)
+        post = posted(self._seal("post", data, {"text": draft.text}))
+        if post.vote != draft.vote:
+            seqs = [*filter(None, [post.turn]), post.seq]
+            self.withhold(seqs, by=RUNNER, reason="It repeats a vote that is withheld.")
+            post = self.state.withheld.mask_post(post)
+        return Accepted(post, self.state.head)
 
     def _post_data(self, author: str, draft: Draft, **marks: Any) -> dict[str, Any]:
         parent = post_number(draft.re) if draft.re else None

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import orjson
 
-from boards.chain import BrokenChain, Record, Sealed
-from boards.posts import WITHHELD
+from boards.chain import BrokenChain, Record, Sealed, record_of
+from boards.masking import Withheld
 from runs.formats.files import MAX_DOCUMENT
 
 LOG = "log.ndjson"
@@ -38,17 +38,20 @@ def sealed_in(path: Path) -> Iterator[Sealed]:
 
 def records_in(path: Path, *types: str) -> Iterator[Record]:
     """The entries of these types, or all. Unchecked: for a log that has just been written or verified."""
+    return map(withheld_in_log(path).mask, _unmasked_in(path, *types))
+
+
+def withheld_in_log(path: Path) -> Withheld:
+    return Withheld.by(_unmasked_in(path, "withheld"))
+
+
+def _unmasked_in(path: Path, *types: str) -> Iterator[Record]:
     wanted = re.compile("|".join(f'"{type}"' for type in types).encode())
     with path.open("rb") as stream:
         for line in filter(wanted.search, stream):
             entry = orjson.loads(line)
             if not types or entry["type"] in types:
-                content = entry["content"]
-                withheld = len(content) < len(entry["texts"])
-                texts = {name: WITHHELD if withheld else content[name]["text"] for name in entry["texts"]}
-                yield Record(
-                    entry["seq"], entry["type"], entry["at"], entry["data"], texts, entry["hash"], withheld
-                )
+                yield record_of(entry, entry["hash"], entry["content"])
 
 
 def board_of(path: Path) -> str:

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from itertools import islice, takewhile
 from pathlib import Path
 
-import orjson
 from django.template.loader import render_to_string
 
 from boards.agreement import Ballot
-from boards.chain import Sealed
+from boards.masking import Withheld
 from boards.models import Board
 from boards.posts import Head
 from boards.reading import sealed_entries
@@ -40,10 +39,10 @@ def write_text(path: Path, pieces: Iterable[str]) -> None:
 
 def _write_log(run: Run, path: Path) -> Head:
     board = Board.objects.get(pk=run.id)
-    withheld = set(orjson.loads(board.withheld))
+    withheld = Withheld.from_text(board.withheld)
     with path.open("wb") as stream:
         for seq, sealed in takewhile(lambda entry: entry[0] <= board.head_seq, sealed_entries(run.id)):
-            stream.write(line_of(Sealed(sealed.body, sealed.hash, {}) if seq in withheld else sealed))
+            stream.write(line_of(withheld.strip(seq, sealed)))
     return board.head
 
 

@@ -33,8 +33,8 @@ def withhold(
     # In one order, so that two admins cannot each hold a board that the other waits for.
     for run in sorted(wanted, key=lambda run: run.id):
         with write(run.id) as board:
-            if seqs := sorted(wanted[run] - board.state.withheld):
-                board.append("withheld", {"seqs": seqs, "by": by.username}, {"reason": reason})
+            if seqs := sorted(wanted[run] - board.state.withheld.seqs):
+                board.withhold(seqs, by=by.username, reason=reason)
                 audit("withheld", by, run=run, seqs=seqs, reason=reason)
                 done[run.id] = seqs
     return done

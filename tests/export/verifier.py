@@ -23,10 +23,13 @@ def verify(path):
         for name, kept in content.items():
             assert "\n" not in kept["salt"]
             assert entry["texts"][name] == sha256("swarmboard.text.1", f"{kept['salt']}\n{kept['text']}")
-        if len(content) < len(entry["texts"]):
-            absent.add(seq)
+        for name in entry["texts"].keys() - content.keys():
+            absent.add((seq, name if name.startswith("/") else ""))
         if entry["type"] == "withheld":
-            absent -= set(entry["data"]["seqs"])
+            absent -= {(earlier, "") for earlier in entry["data"]["seqs"]}
+            for earlier, place, stand_in in entry["data"].get("details", []):
+                assert stand_in == {} or "withheld" in stand_in.lower()
+                absent.discard((earlier, place))
         head, at = stated, entry["at"]
     assert not absent
     return head
