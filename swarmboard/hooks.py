@@ -1,6 +1,8 @@
 """What each feature adds to the parts that features share. `runs.system.hooks` loads these."""
 
 HOOKS = {
+    # (run) -> the class of `TurnSource` that its driver is given, or None.
+    "turn_source": ["runs.replay.recorded_turns.source_of"],
     # (run) -> further fields of the run's JSON.
     "run_json": ["runs.replay.report.replay_json"],
     # (run) -> further tabs of the run's page, as names and paths. Share links get none of them.

@@ -14,6 +14,7 @@ from runs.engine.board_poller import Watch, wait
 from runs.engine.bounds import bound_reached, next_time_bound
 from runs.engine.jobs import Job, Jobs
 from runs.engine.lifecycle import close_on, save_progress
+from runs.engine.turn_source import source_for
 from runs.engine.turns import Turns
 from runs.engine.workspace import has_workspace, prepare_workspace
 from runs.members.base import SetupError
@@ -24,11 +25,15 @@ from runs.record.transcript import Transcript
 class Driver:
     """A mode says when the run has ended (`conclude`) and whose turn it is (`advance`)."""
 
+    acts_past_a_bound = False
+    """Whether a reply that comes after a bound is still acted on."""
+
     def __init__(self, run: Run, epoch: int, watcher: Callable[[Record], None] | None = None) -> None:
         self.run, self.spec, self.epoch = run, run.spec, epoch
         self.until = run.spec.conditions
         self.transcript = Transcript()
         self.jobs = Jobs()
+        self.source = source_for(run)(self)
         self.turns = self.make_turns()
         self._watcher = watcher
         self._unwatched: list[Record] = []
@@ -39,7 +44,7 @@ class Driver:
             prepare_workspace(run.id, self.spec, resuming=run.status == Status.RUNNING)
 
     def make_turns(self) -> Turns:
-        return Turns(self.run, self.transcript, self.jobs)
+        return Turns(self.run, self.transcript, self.jobs, self.source)
 
     def conclude(self, board: Writer) -> None:
         """Closes the run if it has met its own end. This comes before the bounds."""
@@ -49,18 +54,26 @@ class Driver:
         """Begins the turns that are due."""
         raise NotImplementedError
 
+    def has_yet_to_begin(self, board: Writer, name: str) -> bool:
+        """Whether the member is still to be called in this round. Only a replayable mode is asked."""
+        raise NotImplementedError
+
     def apply(self, record: Record) -> None:
         """Is shown every entry once, in order, whoever wrote it."""
         self.transcript.apply(record)
+        self.source.apply(record)
         self._head = record.hash
         if self._watcher:
             self._unwatched.append(record)
 
     def settle(self, board: Writer, key: object, job: Job) -> None:
         """A reply that comes past a bound was paid for, so it is recorded, though not posted."""
-        in_time = bound_reached(self.until, board.state, board.now) is None
+        if not self.source.is_live:
+            # On record at once, so that it is never paid for twice. The source acts on it in its place.
+            return self.turns.settle(board, str(key), job, act=False)
+        in_time = self.acts_past_a_bound or bound_reached(self.until, board.state, board.now) is None
         self.left_a_reply_out |= not in_time
-        self.turns.settle(board, str(key), job, act=in_time)
+        return self.turns.settle(board, str(key), job, act=in_time)
 
     def wake_at(self, board: Writer, at: int) -> None:
         """Asks for a step at that time on the board's clock, even if nothing happens."""
@@ -102,6 +115,7 @@ class Driver:
                 self.run.refresh_from_db()
             else:
                 self._act(board, resting)
+                self.source.finish_step(board)
                 save_progress(self.run, board)
         self._show()
         return self.run.closed
@@ -125,7 +139,14 @@ class Driver:
         self.advance(board)
         if due := next_time_bound(self.until, state):
             self.wake_at(board, due[0])
+        if not (state.closed or self._can_go_on()):
+            close_on(board, self.run, "stalled")
         return None
+
+    def _can_go_on(self) -> bool:
+        """Without a call in flight, a time to wake at or somebody outside, a run would wait for ever."""
+        has_outsiders = any(member.declared.external for member in self.spec.members)
+        return bool(self.jobs) or self._due is not None or has_outsiders or not self.run.declared.gives_turns
 
     def _wait(self, stop: Event, slice_ends: float | None, keep_lease: Callable[[], None]) -> None:
         due = min((at for at in (self._due, slice_ends) if at is not None), default=float("inf"))
@@ -136,7 +157,7 @@ class Driver:
         committed, self._unwatched = self._unwatched, []
         for record in committed:
             if self._watcher:
-                self._watcher(record)
+                self._watcher(self.source.as_shown(record))
 
 
 def _setup_problems(finished: Iterable[tuple[object, Job]]) -> str:

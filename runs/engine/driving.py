@@ -20,7 +20,6 @@ from runs.models import Run
 
 logger = logging.getLogger(__name__)
 
-REPLAY_DRIVERS = {"swarm": "runs.replay.driver.SwarmReplay", "meeting": "runs.replay.driver.MeetingReplay"}
 MOST_LOSSES = 5
 OUTAGE_SECONDS = 600
 """How long a driver keeps its calls in flight while the database is away or full."""
@@ -83,7 +82,7 @@ def _new_driver(
     run: Run, lease: Lease, watcher: Callable[[Record], None] | None, failed: Driver | None
 ) -> Driver:
     """A failed driver has folded entries that were rolled back, so it cannot go on itself."""
-    path = REPLAY_DRIVERS[run.mode] if hasattr(run, "replay") else run.declared.driver
+    path = run.declared.driver
     if path is None:
         raise SetupError(f"No driver is registered for the mode {run.mode}.")
     driver: Driver = import_string(path)(run, lease.epoch, watcher)

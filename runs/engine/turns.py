@@ -10,9 +10,10 @@ from boards.writer import Writer
 from runs.engine import prompts
 from runs.engine.acting import Acting
 from runs.engine.jobs import Job, Jobs
+from runs.engine.turn_source import TurnSource
 from runs.engine.workspace import has_workspace, workspace_of
 from runs.members.base import Member, Reply, SetupError, Turn, TurnError
-from runs.members.build import build_member
+from runs.members.build import Unusable, build_member
 from runs.models import Run
 from runs.record.transcript import Call, Transcript, reply_facts, reply_texts
 from runs.spec.members import ModelSpec
@@ -24,7 +25,8 @@ FAILURES_TO_DROP = 3
 class Turns:
     acting = Acting
 
-    def __init__(self, run: Run, transcript: Transcript, jobs: Jobs) -> None:
+    def __init__(self, run: Run, transcript: Transcript, jobs: Jobs, source: TurnSource) -> None:
+        self.source = source
         self.run, self.spec, self.transcript, self.jobs = run, run.spec, transcript, jobs
         self.seats = {member.name: member for member in run.spec.members}
         self.member = cache(self.build)
@@ -38,6 +40,8 @@ class Turns:
         self._workspace = str(workspace_of(run.id, run.spec)) if has_workspace(run.spec) else run.spec.folder
 
     def build(self, name: str) -> Member:
+        if problem := self.source.why_not_callable(self.seats[name]):
+            return Unusable(problem)
         return build_member(self.seats[name], self.spec, trusted=self.run.trusted)
 
     def begin(self, board: Writer, name: str, closing_words: str = "", *, attempt: int = 0) -> None:
@@ -80,6 +84,8 @@ class Turns:
                 self.queue(conversation.pending)
 
     def queue(self, call: Call) -> None:
+        if not self.source.needs_call(call):
+            return
         name = call.started.member
         earlier = self.transcript.conversations[name].calls_of_turn(call.started.data["turn"])
         seconds_left = self._turn_seconds - sum(each.ms for each in earlier) / 1000

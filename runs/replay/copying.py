@@ -1,7 +1,6 @@
 """Writes the source's posts and evidence on a replay's board, with their edges mapped to its ids."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 from boards.chain import Record, posted
@@ -9,17 +8,9 @@ from boards.drafts import Draft
 from boards.posts import WITHHELD, post_id
 from boards.spans import from_spans, to_spans
 from boards.writer import Writer
+from runs.engine.turn_source import reusing
 from runs.meeting.comparison import Place
 from runs.replay.source import Source
-
-
-@contextmanager
-def reusing(board: Writer, reused: bool = True) -> Iterator[None]:
-    board.reusing = reused
-    try:
-        yield
-    finally:
-        board.reusing = False
 
 
 class Copier:

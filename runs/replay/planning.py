@@ -17,9 +17,9 @@ from boards.text import listed
 from boards.writer import Writer
 from runs.audit.trail import audit
 from runs.engine.lifecycle import creating_run
+from runs.engine.turn_source import reusing
 from runs.models import Run
 from runs.record.frozen_spec import SPEC_SEQ
-from runs.replay.copying import reusing
 from runs.replay.cost import Cost, Stint, stints_of
 from runs.replay.models import Replay, terms_of
 from runs.replay.swaps import Changes, check_names, swapped_seat

@@ -6,8 +6,8 @@ from typing import Any
 
 from boards.chain import Record
 from boards.writer import Writer
-from runs.engine.jobs import Job
 from runs.engine.lifecycle import close_on
+from runs.engine.turn_source import reusing
 from runs.engine.turns import Turns
 from runs.meeting.rounds import broken_cap, joined
 from runs.modes.meeting.turns import MeetingTurns, draft_in
@@ -25,12 +25,15 @@ class Waiting:
 
 
 class MeetingDriver(SwarmDriver):
+    # A round is never stored with a voice missing.
+    acts_past_a_bound = True
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.drafted: list[tuple[Call, Record]] = []
 
     def make_turns(self) -> Turns:
-        return MeetingTurns(self.run, self.transcript, self.jobs)
+        return MeetingTurns(self.run, self.transcript, self.jobs, self.source)
 
     def apply(self, record: Record) -> None:
         super().apply(record)
@@ -40,10 +43,6 @@ class MeetingDriver(SwarmDriver):
             # A round's posts are stored together, or not at all.
             self.drafted = []
 
-    def settle(self, board: Writer, key: object, job: Job) -> None:
-        """A reply past a bound is drafted too, as a round is never stored with a voice missing."""
-        self.turns.settle(board, str(key), job)
-
     def closing_words(self, round: int) -> str:
         if self.spec.vote_rule:
             return super().closing_words(round)
@@ -52,7 +51,7 @@ class MeetingDriver(SwarmDriver):
     def end_round(self, board: Writer) -> None:
         outputs: dict[str, list[Waiting]] = defaultdict(list)
         for call, entry in self.drafted:
-            if call.finished and (fields := self.fields_of(board, call, entry)):
+            if call.finished and (fields := self._fields_of(board, call, entry)):
                 outputs[entry.member].append(Waiting(fields, call.finished, entry))
         self.drafted = []
         in_order = joined(self.turns.seats, outputs)
@@ -60,12 +59,15 @@ class MeetingDriver(SwarmDriver):
             error = f"Round {board.state.round} was not stored: {broken[1]}."
             return close_on(board, self.run, "board_full", error=error, cap=broken[0])
         for _, draft in in_order:
-            self.post(board, draft)
+            self._post(board, draft)
         return self.decide(board)
 
-    def fields_of(self, board: Writer, call: Call, entry: Record) -> dict[str, Any] | None:
-        return draft_in(call, entry.data.get("tool"))
+    def _fields_of(self, board: Writer, call: Call, entry: Record) -> dict[str, Any] | None:
+        return self.source.copied_draft(board, entry) or draft_in(call, entry.data.get("tool"))
 
-    def post(self, board: Writer, draft: Waiting) -> None:
+    def _post(self, board: Writer, draft: Waiting) -> None:
+        if self.source.post_copy(board, draft.entry, draft.turn.seq):
+            return
         cut_off = draft.turn.data.get("finish_reason") == "length"
-        board.post(draft.turn.member, draft.fields, turn=draft.turn.seq, cut_off=cut_off)
+        with reusing(board, "reused" in draft.turn.data):
+            board.post(draft.turn.member, draft.fields, turn=draft.turn.seq, cut_off=cut_off)

@@ -11,13 +11,14 @@ from runs.engine.prompts import round_prompt
 class SwarmDriver(Driver):
     def conclude(self, board: Writer) -> None:
         state = board.state
-        if board.now >= self._deadline(state):
+        self.source.play(board)
+        if self.source.is_live and board.now >= self._deadline(state):
             for name in self.awaited(state):
                 if self.is_external(name):
                     error = f"No result within the time limit of {self.spec.turn_timeout}."
                     self.turns.fail(board, name, error, {"round": state.round})
         # A round with a voice missing decides nothing. The bound that silenced it closes the run next.
-        if not self.awaited(state) and not self.left_a_reply_out:
+        if self._round_is_over(state) and not self.left_a_reply_out:
             self.end_round(board)
 
     def end_round(self, board: Writer) -> None:
@@ -26,6 +27,8 @@ class SwarmDriver(Driver):
     def decide(self, board: Writer) -> None:
         """Closes the run, if this round was its last."""
         state = board.state
+        if self.source.closes_round(board):
+            return
         if state.members <= state.dropped:
             close_on(board, self.run, "members")
         elif self.until.agreed and agreed(state.members, state.votes, state.dropped):
@@ -37,13 +40,22 @@ class SwarmDriver(Driver):
 
     def advance(self, board: Writer) -> None:
         state = board.state
-        if not self.awaited(state):
+        seq = state.head.seq
+        if self._round_is_over(state):
             board.append("round_started", {"round": (state.round or 0) + 1})
         for name in self.awaited(state):
-            if self.is_external(name):
-                self.wake_at(board, self._deadline(state))
-            elif not self.transcript.conversations[name].pending:
+            if self.has_yet_to_begin(board, name):
                 self.turns.begin(board, name, self.closing_words(state.round or 0))
+            elif self.is_external(name) and self.source.is_live:
+                self.wake_at(board, self._deadline(state))
+        if state.head.seq > seq and self.source.owes():
+            # No call may be in flight, as the record may answer every turn that has just begun.
+            self.wake_at(board, board.now)
+
+    def has_yet_to_begin(self, board: Writer, name: str) -> bool:
+        takes_turns = name in self.turns.seats and not self.is_external(name)
+        has_begun = self.transcript.conversations[name].round == board.state.round
+        return takes_turns and not has_begun and name not in board.state.dropped
 
     def closing_words(self, round: int) -> str:
         return round_prompt(self.spec, round)
@@ -53,8 +65,13 @@ class SwarmDriver(Driver):
             name for name in self.turns.seats if name not in state.dropped and not self._done(state, name)
         ]
 
+    def _round_is_over(self, state: BoardState) -> bool:
+        return not self.awaited(state) and not self.source.owes()
+
     def _done(self, state: BoardState, name: str) -> bool:
         conversation = self.transcript.conversations[name]
+        if not self.source.is_live:
+            return not self.source.owes(name)
         if self.is_external(name) and name in state.spoken:
             return True
         return conversation.round == state.round and not conversation.pending
