@@ -27,8 +27,8 @@ def issue_user_token(user: User, name: str = "") -> str:
     return _issue("sbu_", user=user, name=name)
 
 
-def issue_member_token(board_id: str, member: str) -> str:
-    return _issue("sbm_", board_id=board_id, member=member)
+def issue_member_token(board_id: str, member: str, given_to: User | None = None) -> str:
+    return _issue("sbm_", board_id=board_id, member=member, given_to=given_to)
 
 
 def find_token(secret: str) -> Token | None:

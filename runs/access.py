@@ -1,11 +1,14 @@
 """The one gate between a person and a run. Pages, the API, sockets, search and export all use it."""
 
+from collections.abc import Sequence
+
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 
 from boards.models import Project, Role
+from boards.posts import Posted
 from boards.text import storable
 from boards.tokens import digest
 from runs.models import Run, SharedRun, ShareLink
@@ -65,6 +68,11 @@ def run_to_read(user: Person, run_id: str, share_secret: str | None) -> Run:
 
 def is_shared(run: Run) -> bool:
     return isinstance(run, SharedRun)
+
+
+def posts_to_show(run: Run, posts: Sequence[Posted]) -> list[Posted]:
+    """Hides the posts that are prompts from a share link. Every page that a link opens must use it."""
+    return run.shown(posts) if isinstance(run, SharedRun) else list(posts)
 
 
 def share_cookie(run_id: str) -> str:

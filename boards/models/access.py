@@ -48,6 +48,13 @@ class Token(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="tokens")
     board = models.ForeignKey(Board, models.PROTECT, null=True, related_name="tokens")
     member = models.TextField(blank=True)
+    given_to = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.PROTECT,
+        null=True,
+        related_name="seat_tokens",
+        help_text="The person who was shown a seat's token. It ends when they stop being a runner.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
 

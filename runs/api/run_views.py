@@ -92,7 +92,7 @@ class MembersView(ApiView):
         """For an open run that has no roster."""
         run, name = self.run(Role.RUNNER), self.valid(Member)["name"]
         with transaction.atomic():
-            token = add_seat(run, name, load_operator().ceilings.max_members)
+            token = add_seat(run, name, load_operator().ceilings.max_members, by=self.user)
             if isinstance(token, Refusal):
                 raise ApiError(422, token.code, token.error)
             audit("token_created", self.user, run=run, member=name)

@@ -21,7 +21,7 @@ from runs.kit.api.formats import to_json
 from runs.kit.api.json_input import JsonError, read_json
 from runs.live import threads
 from runs.live.feed import Feed, patiently
-from runs.live.frames import READ_CHARS, READ_POSTS, Frame, View, encode_post, frames_of
+from runs.live.frames import PLAIN_VIEWS, READ_CHARS, READ_POSTS, Frame, View, encode_post, frames_of
 from runs.live.hub import hub
 from runs.live.marks import Mark, mark_of
 from runs.live.socket_auth import Credentials, Pass, admit, doorkeeper
@@ -89,7 +89,7 @@ class RunSocket(AsyncWebsocketConsumer):
         while True:
             await self.window.make_room()
             mark = feed.mark
-            if view is not View.PLAIN or cursor < mark.post_count or mark.closed > told_of_close:
+            if view not in PLAIN_VIEWS or cursor < mark.post_count or mark.closed > told_of_close:
                 cursor = await self.push(await feed.frames(view, cursor))
             if cursor >= mark.post_count:
                 told_of_close = mark.closed
@@ -181,7 +181,7 @@ def _view(request: ASGIRequest, held: Pass) -> View | None:
     if held.member:
         return None
     if request.GET.get("view") != "page":
-        return View.PLAIN
+        return View.SHARED if held.shared else View.PLAIN
     return View.SHARED_PAGE if held.shared else View.PAGE
 
 

@@ -11,6 +11,7 @@ from boards.rules import Rules
 from boards.tokens import issue_member_token
 from boards.votes import VoteRule
 from boards.writer import Writer, write, write_new
+from runs.audit.trail import audit
 from runs.engine.steps import steps_of
 from runs.models import Run
 from runs.record import summary
@@ -22,6 +23,8 @@ from runs.spec.trust import check_trust
 def create_run(spec: RunSpec, project: Project, *, by: User | None = None, trusted: bool = False) -> Run:
     """Stores a run without starting it: hand it to `runs.tasks.enqueue` or `runs.engine.driving.drive`."""
     with creating_run(spec, project, by=by, trusted=trusted) as (run, _):
+        external = [member.name for member in spec.members if member.declared.external]
+        audit("run_started", by, run=run, tokens_for=external)
         return run
 
 
@@ -44,7 +47,7 @@ def creating_run(
 
 def external_tokens(run: Run) -> dict[str, str]:
     names = [member.name for member in run.spec.members if member.declared.external]
-    return {name: issue_member_token(run.id, name) for name in names}
+    return {name: issue_member_token(run.id, name, run.created_by) for name in names}
 
 
 def close_run(run: Run, end_reason: str = "owner", **details: Any) -> None:

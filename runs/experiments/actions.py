@@ -4,7 +4,6 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from boards.models import Project
-from runs.audit.trail import audit
 from runs.experiments import lifecycle, tasks
 from runs.experiments.freezing import Plan
 from runs.experiments.models import Experiment
@@ -17,15 +16,13 @@ from runs.spec.server_config import load_operator
 def start(user: User, plan: Plan, project: Project) -> Experiment:
     experiment = lifecycle.create_experiment(plan, project, by=user)
     tasks.enqueue(experiment)
-    audit("experiment_started", user, project=project, experiment=experiment.id)
     return experiment
 
 
 @transaction.atomic
 def stop(user: User, experiment: Experiment) -> None:
     if experiment.running:
-        lifecycle.stop(experiment)
-        audit("experiment_stopped", user, project=experiment.project, experiment=experiment.id)
+        lifecycle.stop(experiment, by=user)
 
 
 @transaction.atomic
@@ -37,10 +34,9 @@ def resume(user: User, experiment: Experiment, budget: int | None = None) -> Non
             "It names commands, paths or endpoints given on the command line, so an operator must resume it."
         )
     has_lanes = experiment.running and not (experiment.stalled or experiment.stop_reason)
-    lifecycle.resume(experiment, budget)
+    lifecycle.resume(experiment, budget, by=user)
     if not has_lanes:
         tasks.enqueue(experiment)
-    audit("experiment_resumed", user, project=experiment.project, experiment=experiment.id, budget=budget)
 
 
 def _could_start_here(experiment: Experiment) -> bool:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from boards.models import Project
+from runs.audit.trail import audit
 from runs.experiments import claims
 from runs.experiments.design import Design
 from runs.experiments.freezing import Plan
@@ -50,6 +51,7 @@ def create_experiment(
             for position, place in enumerate(design.places())
         )
         Cell.objects.bulk_create(cells, batch_size=1000)
+        audit("experiment_started", by, project=project, experiment=experiment.id)
     return experiment
 
 
@@ -65,15 +67,19 @@ def lane_count(experiment: Experiment) -> int:
     return max(1, most)
 
 
-def stop(experiment: Experiment) -> None:
+@transaction.atomic
+def stop(experiment: Experiment, *, by: User | None = None) -> None:
     """Runs under way go on to their end, and their lanes then settle the experiment."""
     claims.halt(experiment, Experiment.StopReason.OWNER)
+    audit("experiment_stopped", by, project=experiment.project, experiment=experiment.id)
     if not experiment.cells.filter(status="running", held_until__gt=timezone.now()).exists():
         mark_ended(experiment)
     experiment.refresh_from_db()
 
 
-def resume(experiment: Experiment, budget: int | None = None, **limits: int) -> None:
+def resume(
+    experiment: Experiment, budget: int | None = None, *, by: User | None = None, **limits: int
+) -> None:
     """`budget` replaces the total, which counts what was already spent; `limits` replace theirs."""
     if experiment.status == Experiment.Status.FINISHED:
         return
@@ -86,7 +92,11 @@ def resume(experiment: Experiment, budget: int | None = None, **limits: int) -> 
         raise CannotResume(f"It has spent {spent:,} tokens, and its budget is {budget:,}. Give a larger one.")
     claims.expire_dead_holders(experiment)
     afresh = {"stop_reason": "", "error": "", "failures_in_a_row": 0, "active_at": timezone.now()}
-    Experiment.objects.filter(pk=experiment.pk).update(status="running", budget=budget, **afresh, **limits)
+    with transaction.atomic():
+        Experiment.objects.filter(pk=experiment.pk).update(
+            status="running", budget=budget, **afresh, **limits
+        )
+        audit("experiment_resumed", by, project=experiment.project, experiment=experiment.id, budget=budget)
     experiment.refresh_from_db()
 
 

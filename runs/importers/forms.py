@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from runs.importers.names import LABELS
 from runs.importers.uploads import Sent
+from runs.kit.json_field import BoundedJSONField
 from runs.record.extractors import EXTRACTORS
 
 
@@ -13,7 +14,7 @@ class UploadForm(forms.Form):
 
     project = forms.SlugField()
     format = forms.ChoiceField(choices=LABELS, required=False)
-    contents = forms.JSONField(required=False)
+    contents = BoundedJSONField(required=False)
 
     def clean(self) -> dict[str, Any]:
         files = self.files.getlist("file")

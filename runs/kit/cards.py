@@ -11,6 +11,7 @@ from django.template.loader import render_to_string
 from boards.agreement import Ballot
 from boards.posts import PERSON_PREFIX, RUNNER, Posted, is_member, is_person
 from boards.reading import posts_of
+from runs.access import posts_to_show
 from runs.kit.colours import member_colour
 from runs.kit.markdown import render_markdown, render_plain
 from runs.kit.notes import Notes, notes_on
@@ -67,7 +68,7 @@ def cards(run: Run, posts: Sequence[Posted], history: Iterable[Ballot], *, whole
             notes=notes.get(post.number),
         )
 
-    return [card(post) for post in posts]
+    return [card(post) for post in posts_to_show(run, posts)]
 
 
 def render_posts(run: Run, posts: Sequence[Posted]) -> str:

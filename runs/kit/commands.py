@@ -7,11 +7,12 @@ from typing import IO, TYPE_CHECKING, Any, cast
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.core.validators import validate_slug
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 
 from boards.database import prepare_database
 from boards.models import Project
 from boards.text import listed, quoted
+from runs.audit.trail import audit
 from runs.models import Run
 from runs.spec.errors import SpecError
 
@@ -92,7 +93,11 @@ def project_named(slug: str, *, create: bool = False) -> Project:
         validate_slug(slug if len(slug) <= 50 else "")
     except ValidationError:
         raise BadInput("--project: use up to 50 letters, digits, hyphens or underscores.") from None
-    return Project.objects.get_or_create(slug=slug, defaults={"name": slug.capitalize()})[0]
+    with transaction.atomic():
+        project, is_new = Project.objects.get_or_create(slug=slug, defaults={"name": slug.capitalize()})
+        if is_new:
+            audit("project_created", None, project=project)
+    return project
 
 
 def run_named(identifier: str) -> Run:

@@ -3,11 +3,13 @@
 import time
 from threading import Event
 
+from django.db import transaction
 from rich.console import Console
 
 from boards.chain import Record
 from boards.reading import records
 from boards.writer import Superseded
+from runs.audit.trail import audit
 from runs.engine.driving import drive
 from runs.engine.lifecycle import close_run
 from runs.kit.commands import SwarmboardCommand
@@ -45,7 +47,9 @@ def _see_through(run: Run, show: _Printer, stop: Event) -> None:
     """If a worker took over while this process was suspended, it follows along, ready to take over again."""
     while not run.closed:
         if stop.is_set():
-            close_run(run)
+            with transaction.atomic():
+                close_run(run)
+                audit("run_closed", None, run=run)
         else:
             try:
                 drive(run, watcher=show, stop=stop, only_if_free=True)

@@ -28,7 +28,11 @@ MOST_RENDERED = 25
 class View(Enum):
     PLAIN = auto()
     PAGE = auto()
+    SHARED = auto()
     SHARED_PAGE = auto()
+
+
+PLAIN_VIEWS = (View.PLAIN, View.SHARED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +47,13 @@ def viewer_frames(run: Run, view: View, after: int, mark: Mark) -> list[Frame]:
     numbers = range(after + 1, min(mark.post_count, after + READ_POSTS) + 1)
     posts = posts_numbered(run.id, list(numbers[: how_many_fit(run, numbers, READ_CHARS)]))
     cursor = after + len(posts)
+    shared = SharedRun.objects.get(pk=run.id) if view in (View.SHARED, View.SHARED_PAGE) else None
+    posts = shared.shown(posts) if shared else posts
     extras: dict[str, Any] = {"closed": True} if mark.closed and cursor == mark.post_count else {}
     frames = frames_of(posts, cursor, extras)
-    if view is View.PLAIN or len(frames) > 1 or not 0 < len(posts) <= MOST_RENDERED:
+    if view in PLAIN_VIEWS or len(frames) > 1 or not 0 < len(posts) <= MOST_RENDERED:
         return frames
-    shown = (SharedRun if view is View.SHARED_PAGE else Run).objects.get(pk=run.id)
+    shown = shared or Run.objects.get(pk=run.id)
     rendered = frames_of(posts, cursor, {**extras, "html": render_posts(shown, posts)})
     return rendered if rendered[0].size <= MAX_FRAME_BYTES else frames
 

@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -6,7 +6,9 @@ from django.conf import settings
 from django.db import models
 
 from boards.models.secret_link import SecretLink
+from boards.posts import Posted
 from runs.models.run import Run
+from runs.models.shared_prompts import goal_without_instructions, without_prompts
 from runs.spec.public import public_spec, unchecked_spec
 
 if TYPE_CHECKING:
@@ -49,4 +51,14 @@ class SharedRun(Run):
         # Beside the answer, its being correct would give gold away.
         run.correct = None
         run.spec_data = public_spec(run.spec_data)
+        if run.is_from_a_log:
+            run.goal = run.spec_data["goal"] = goal_without_instructions(run.id, run.goal)
         return run
+
+    @property
+    def is_from_a_log(self) -> bool:
+        """Whether another tool made it, so that it has no driver of ours."""
+        return self.declared.driver is None
+
+    def shown(self, posts: Sequence[Posted]) -> list[Posted]:
+        return without_prompts(self.id, posts) if self.is_from_a_log else list(posts)

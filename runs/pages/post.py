@@ -5,6 +5,7 @@ from typing import Any
 
 from boards.posts import Posted
 from boards.reading import posts_numbered, posts_of, shown
+from runs.access import posts_to_show
 from runs.kit.cards import cards
 from runs.kit.tab import RunTab, post_or_404
 from runs.review.panel import review_context
@@ -19,7 +20,7 @@ class PostPage(RunTab):
 
     @cached_property
     def posted(self) -> Posted:
-        return post_or_404(self.run.id, self.kwargs["post_id"])
+        return posts_to_show(self.run, [post_or_404(self.run.id, self.kwargs["post_id"])])[0]
 
     def get_tab_context(self) -> dict[str, Any]:
         run, post = self.run, self.posted

@@ -6,6 +6,7 @@ from boards.agreement import Ballot, plurality
 from boards.reading import records
 from runs.models import Run
 from runs.record.counting import votes_of
+from runs.spec.private_addresses import without_private_addresses
 
 ENDINGS = {
     "check": "A scheduled check passed.",
@@ -39,7 +40,8 @@ def spelled(run: Run, vote: str) -> str:
 
 
 def closing_error(run: Run) -> str:
-    return "".join(closed.texts.get("error", "") for closed in records(run.id, Q(type="closed")))
+    error = "".join(closed.texts.get("error", "") for closed in records(run.id, Q(type="closed")))
+    return without_private_addresses(error)
 
 
 def outcome_sentence(run: Run, history: list[Ballot]) -> str:

@@ -111,6 +111,7 @@ def create_replay(plan: Plan, *, by: User | None = None) -> Run:
         link = {"source": source.id, "source_head": Board.objects.get(pk=source.id).head.as_json()}
         board.append("replay", {**link, **plan.terms.as_json(), "at_most": plan.cost.as_json()})
         Replay.objects.create(run=run, source=source)
+        audit("run_replayed", by, run=run, source=source.id)
         if scripts_withheld(source.id):
             withhold_as_source_does(board, [SPEC_SEQ])
         if source.declared.lockstep:
@@ -123,7 +124,6 @@ def start_replay(plan: Plan, by: User) -> Run:
     """Stores the replay and hands it to a worker."""
     run = create_replay(plan, by=by)
     enqueue(run)
-    audit("run_replayed", by, run=run, source=plan.source.id)
     return run
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from runs.formats.toml_limits import too_costly
 from runs.formats.typed_float import TypedFloat
 from runs.spec.errors import Problem, SpecError
 from runs.spec.members import kind_of
@@ -30,6 +31,8 @@ def read_toml(path: str | Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str, source: str | None = None) -> dict[str, Any]:
+    if message := too_costly(text):
+        raise SpecError([Problem("", message)], source)
     try:
         return tomllib.loads(text, parse_float=TypedFloat)
     except RecursionError:

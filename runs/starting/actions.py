@@ -33,9 +33,7 @@ def start_run(spec: RunSpec, project: Project, *, by: User) -> tuple[Run, dict[s
     """The run, and its external members' tokens. The spec is never trusted: this raises `SpecError`."""
     run = create_run(spec, project, by=by)
     enqueue(run)
-    tokens = external_tokens(run)
-    audit("run_started", by, run=run, tokens_for=list(tokens))
-    return run, tokens
+    return run, external_tokens(run)
 
 
 def close_as_owner(run: Run, *, by: User) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from runs.kit.json_field import BoundedJSONField
 from runs.spec.members import SPEC_OF_KIND, MemberSpec
 from runs.spec.modes import mode_named, modes_that
 from runs.spec.server_config import Operator
@@ -34,7 +35,7 @@ class MemberForm(forms.Form):
     pace = real("Seconds a turn", 0)
     seed = whole("Seed")
     tools = forms.BooleanField(label="Give it the board as tools", required=False)
-    arguments = forms.JSONField(required=False, widget=forms.HiddenInput)
+    arguments = BoundedJSONField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, operator: Operator, **kwargs: Any) -> None:
         super().__init__(*args, **{**kwargs, "empty_permitted": False})

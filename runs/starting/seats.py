@@ -42,7 +42,7 @@ def external_seats(run: Run) -> list[ExternalSeat]:
 
 @transaction.atomic
 def seat_member(run: Run, name: str, *, by: User) -> str | Refusal:
-    secret = add_seat(run, name, load_operator().ceilings.max_members)
+    secret = add_seat(run, name, load_operator().ceilings.max_members, by=by)
     if isinstance(secret, str):
         audit("token_created", by, run=run, member=name)
     return secret
@@ -52,7 +52,7 @@ def seat_member(run: Run, name: str, *, by: User) -> str | Refusal:
 def replace_token(run: Run, member: str, *, by: User) -> str:
     revoke_token(run, member, by=by)
     audit("token_created", by, run=run, member=member)
-    return issue_member_token(run.id, member)
+    return issue_member_token(run.id, member, by)
 
 
 @transaction.atomic

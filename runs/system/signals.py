@@ -11,8 +11,8 @@ def stop_on_signals(*, hangup: bool = False) -> Iterator[Event]:
     """An event that SIGINT and SIGTERM set, and with `hangup` a closed terminal too."""
     stop = Event()
     numbers = [signal.SIGINT, signal.SIGTERM]
-    # Under nohup a closed terminal is meant to change nothing.
-    if hangup and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+    # Under nohup a closed terminal is meant to change nothing. Windows has no such signal.
+    if hangup and hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         numbers.append(signal.SIGHUP)
     handled = numbers if current_thread() is main_thread() else []
     earlier = {number: signal.signal(number, lambda *_: stop.set()) for number in handled}

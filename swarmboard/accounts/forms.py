@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from boards.models import Role
 from runs.audit.trail import audit
-from swarmboard.accounts.users import check_username
+from swarmboard.accounts.users import cancel_sign_in_links, check_username
 
 PASSWORD_HELP = "At least 8 characters, not all digits, and neither a common password nor like your username."
 ROLE_POWERS = {
@@ -76,4 +76,5 @@ class PasswordForm(SetPasswordForm):  # type: ignore[type-arg]
     @transaction.atomic
     def save(self, commit: bool = True) -> Any:
         audit("password_set", self.user)
+        cancel_sign_in_links(self.user.sign_in_links.all(), by=self.user)
         return super().save(commit)

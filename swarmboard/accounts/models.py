@@ -8,6 +8,9 @@ from boards.models.secret_link import SecretLink
 class SignInLink(SecretLink):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="sign_in_links")
     destination = models.TextField(default="/")
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="sign_in_links_made"
+    )
 
     def __str__(self) -> str:
         return f"Sign-in link for {self.user}"

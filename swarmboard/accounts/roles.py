@@ -6,11 +6,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from boards.models import Membership, Project, Role
+from boards.models import Membership, Project, Role, Token
 from boards.text import storable
 from runs.access import may, projects_for, require
 from runs.audit.trail import audit
 from runs.models import ShareLink
+from swarmboard.accounts.seat_tokens import end_seat_tokens
 
 
 def require_operator(user: User) -> None:
@@ -29,13 +30,13 @@ def create_project(slug: str, name: str, *, by: User) -> Project:
 
 
 @transaction.atomic
-def set_role(project: Project, user: User, role: Role | None, *, by: User | None) -> None:
-    """`None` removes the person from the project."""
+def set_role(project: Project, user: User, role: Role | None, *, by: User | None) -> list[Token]:
+    """`None` removes the person from the project. Returns the tokens of live seats that this ended."""
     # Locked, so that two admins cannot each remove the other.
     Project.objects.select_for_update().get(pk=project.pk)
     before = project.memberships.filter(user=user).values_list("role", flat=True).first()
     if before == role:
-        return
+        return []
     if before == Role.ADMIN and not has_other_admin(project, user):
         raise ValidationError(
             f"{user.username} is the only admin of {project.slug}. Make someone else an admin first.",
@@ -45,20 +46,25 @@ def set_role(project: Project, user: User, role: Role | None, *, by: User | None
         project.memberships.filter(user=user).delete()
     else:
         Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
-    end_links_beyond_role(project, user)
     audit("role_changed", by, project=project, user=user.username, before=before, after=role)
+    return end_access_beyond_role(project, user, by=by)
 
 
 def has_other_admin(project: Project, user: User) -> bool:
     return project.memberships.filter(role=Role.ADMIN, user__is_active=True).exclude(user=user).exists()
 
 
-def end_links_beyond_role(project: Project, user: User) -> None:
-    """Otherwise someone who is removed could come back through a link of their own making."""
+def end_access_beyond_role(project: Project, user: User, *, by: User | None) -> list[Token]:
+    """Ends the links and member tokens through which someone who is removed could come back.
+
+    Returns the ended tokens of seats in runs that are still going.
+    """
     if not may(user, project, Role.ADMIN):
         project.invitations.filter(created_by=user).end()
-    if not may(user, project, Role.RUNNER):
-        ShareLink.objects.filter(run__project=project, created_by=user).end()
+    if may(user, project, Role.RUNNER):
+        return []
+    ShareLink.objects.filter(run__project=project, created_by=user).end()
+    return end_seat_tokens(project, user, by=by)
 
 
 def with_roles(user: User) -> list[tuple[Project, str]]:
@@ -71,9 +77,19 @@ def people_in(project: Project) -> QuerySet[Membership]:
     return project.memberships.select_related("user").order_by("user__username")
 
 
-def change_role(project: Project, username: str, role: Role | None, *, by: User) -> None:
+def change_role(project: Project, username: str, role: Role | None, *, by: User) -> list[Token]:
     """`set_role` at a person's request. Anyone may leave; only an operator adds someone uninvited."""
     if role is not None or username != by.username:
         require(by, project, Role.ADMIN)
     known = User.objects.all() if by.is_superuser else User.objects.filter(memberships__project=project)
-    set_role(project, get_object_or_404(known, username=storable(username)), role, by=by)
+    user = get_object_or_404(known, username=storable(username))
+    if user.is_superuser and role != Role.ADMIN:
+        raise ValidationError(f"{still_an_operator(user)} Nothing was changed.", code="operator")
+    return set_role(project, user, role, by=by)
+
+
+def still_an_operator(user: User) -> str:
+    return (
+        f"{user.username} is an operator, and so has every right in every project, whatever their role. "
+        "Another operator can take those rights away in the admin."
+    )

@@ -9,6 +9,7 @@ urlpatterns = [
     path("sign-in/<slug:secret>/", sign_in.sign_in_by_link, name="sign-in-link"),
     path("logout/", login_not_required(LogoutView.as_view()), name="logout"),
     path("account/", account.account, name="account"),
+    path("account/sign-in-links/cancel/", account.cancel_links, name="cancel-sign-in-links"),
     path("account/tokens/", account.tokens, name="tokens"),
     path("account/tokens/<int:token_id>/revoke/", account.revoke_token, name="revoke-token"),
     path("invitations/<slug:secret>/", invitation.invitation, name="invitation"),

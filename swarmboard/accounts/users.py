@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -30,9 +31,11 @@ def ensure_user(name: str) -> tuple[User, bool]:
     User._meta.get_field("username").clean(name, None)
     check_username(name)
     # Locked, so that two commands at once cannot both make the first user.
-    default, _ = Project.objects.select_for_update().get_or_create(
+    default, is_new = Project.objects.select_for_update().get_or_create(
         slug="default", defaults={"name": "Default"}
     )
+    if is_new:
+        audit("project_created", None, project=default)
     if user := User.objects.filter(username=name).first():
         return user, False
     if twin := User.objects.filter(username__iexact=name).first():
@@ -52,6 +55,19 @@ def sign_in_path(
     """A path that signs the user in once. Put the server's address before it."""
     secret = new_secret()
     expiry = timezone.now() + lifetime
-    SignInLink.objects.create(digest=digest(secret), user=user, destination=destination, expires_at=expiry)
+    SignInLink.objects.create(
+        digest=digest(secret), user=user, destination=destination, expires_at=expiry, created_by=by
+    )
     audit("sign_in_link_created", by, user=user.username)
     return reverse("sign-in-link", args=[secret])
+
+
+@transaction.atomic
+def cancel_sign_in_links(links: QuerySet[SignInLink], *, by: User | None) -> int:
+    """Ends those that could still be used, and returns how many there were."""
+    unused = SignInLink.objects.live().filter(pk__in=links.values("pk"))
+    holders = list(unused.values_list("user__username", flat=True))
+    unused.end()
+    for name in holders:
+        audit("sign_in_link_cancelled", by, user=name)
+    return len(holders)

@@ -3,8 +3,9 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.views.main import ChangeList
-from django.core.exceptions import BadRequest
+from django.core.exceptions import BadRequest, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
@@ -48,11 +49,20 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             raise BadRequest("The address holds a NUL character.")
         if len(request.GET.get("q", "")) > MAX_QUERY_CHARS:
             raise BadRequest(f"A search has at most {MAX_QUERY_CHARS} characters.")
+        if not all(map(self._could_be_an_id, request.POST.getlist(ACTION_CHECKBOX_NAME))):
+            raise BadRequest("One of the selected rows has an id that no row can have.")
         titles = {model: title for section in SECTIONS.values() for model, title in section.items()}
         try:
             return super().changelist_view(request, {"title": titles[self.model.__name__]})
         except OverflowError:
             raise BadRequest("The address holds a number or a date that is out of range.") from None
+
+    def _could_be_an_id(self, typed: str) -> bool:
+        try:
+            self.opts.pk.to_python(typed)
+        except ValidationError:
+            return False
+        return "\0" not in typed
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         # By default any column can be tested from the address, which would spell out a withheld text.

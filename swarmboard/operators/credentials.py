@@ -13,15 +13,17 @@ from runs.access import signed_in
 from runs.audit.trail import audit
 from runs.models import ShareLink
 from runs.sharing.links import revoke_share_link
+from swarmboard.accounts.models import SignInLink
+from swarmboard.accounts.users import cancel_sign_in_links
 from swarmboard.operators.base import ReadOnlyAdmin
 
 
 @admin.register(Token)
 class TokenAdmin(ReadOnlyAdmin):
     actions = ("revoke",)
-    list_display = fields = ("holder", "name", "run", "created_at", "revoked_at")
-    list_select_related = ("user",)
-    search_fields = ("name", "user__username", "member__exact", "board__id__exact")
+    list_display = fields = ("holder", "name", "run", "given_to", "created_at", "revoked_at")
+    list_select_related = ("user", "given_to")
+    search_fields = ("name", "user__username", "given_to__username", "member__exact", "board__id__exact")
     search_hint = "A token's name, a person, a member, or a run's id."
 
     @admin.action(description="Revoke the selected tokens", permissions=["view"])
@@ -60,6 +62,18 @@ class ShareLinkAdmin(ReadOnlyAdmin):
     @admin.display(description="For")
     def purpose(self, link: ShareLink) -> str:
         return str(link)
+
+
+@admin.register(SignInLink)
+class SignInLinkAdmin(ReadOnlyAdmin):
+    actions = ("cancel",)
+    list_display = fields = ("user", "created_by", "created_at", "expires_at", "ended_at")
+    list_select_related = ("user", "created_by")
+    search_fields = ("user__username", "created_by__username")
+
+    @admin.action(description="Cancel the selected links", permissions=["view"])
+    def cancel(self, request: HttpRequest, links: QuerySet[SignInLink]) -> None:
+        messages.success(request, f"Links cancelled: {cancel_sign_in_links(links, by=signed_in(request))}.")
 
 
 @admin.register(AccessAttempt)

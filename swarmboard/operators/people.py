@@ -15,8 +15,9 @@ from boards.models import Project
 from runs.access import signed_in
 from runs.audit.trail import audit
 from runs.system.address import public_url
-from swarmboard.accounts.roles import end_links_beyond_role
-from swarmboard.accounts.users import sign_in_path
+from swarmboard.accounts.roles import end_access_beyond_role
+from swarmboard.accounts.seat_tokens import ended_seats_sentence
+from swarmboard.accounts.users import cancel_sign_in_links, sign_in_path
 from swarmboard.operators.base import ReadOnlyAdmin, link, list_link
 
 
@@ -66,10 +67,23 @@ class UserAdmin(ReadOnlyAdmin):
         User.objects.filter(pk__in=[user.pk for user in changed]).update(**flags)
         for user in changed:
             user.refresh_from_db()
-            for project in Project.objects.all():
-                end_links_beyond_role(project, user)
             audit(event, by, user=user.username)
+            self._end_access(request, user)
+            if event == "operator_removed" and user.memberships.exists():
+                kept = ", ".join(f"{held.role} in {held.project}" for held in user.memberships.all())
+                messages.warning(request, f"The account {user.username} is still {kept}.")
         return messages.success(request, f"Accounts changed: {len(changed)}.")
+
+    def _end_access(self, request: HttpRequest, user: User) -> None:
+        by = signed_in(request)
+        if not user.is_active:
+            cancel_sign_in_links(user.sign_in_links.all(), by=by)
+        if not (user.is_active and user.is_superuser):
+            # An operator can make a link to anybody's account.
+            cancel_sign_in_links(user.sign_in_links_made.all(), by=by)
+        for project in Project.objects.all():
+            if ended := end_access_beyond_role(project, user, by=by):
+                messages.warning(request, ended_seats_sentence(ended))
 
     @admin.display(boolean=True, ordering="is_active")
     def active(self, user: User) -> bool:

@@ -16,6 +16,7 @@ SECTIONS = {
         "Project": "Projects",
         "Token": "Tokens",
         "ShareLink": "Share links",
+        "SignInLink": "Sign-in links",
         "AccessAttempt": "Failed sign-ins",
     },
 }

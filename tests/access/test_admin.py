@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from runs.sharing.links import create_share_link
+from swarmboard.accounts.users import sign_in_path
 from tests.access.world import CALLERS, EVERYTHING, World
 
 
@@ -30,6 +31,7 @@ def test_the_admin_is_for_operators_alone(project):
     world = World(project)
     world.token("admin", world.run)
     create_share_link(world.run, by=world.admin)
+    sign_in_path(world.admin)
     Client().post("/sign-in/", {"username": "admin", "password": "wrong"})
     User.objects.filter(username="admin").update(is_staff=True)
     every_path = [path for path in paths(world) if path != "/admin/logout/"]

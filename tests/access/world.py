@@ -23,6 +23,7 @@ HIDDEN_FROM = {
     **dict.fromkeys(("deactivated", "other share", "revoked share"), EVERYTHING),
 }
 CALLERS = tuple(HIDDEN_FROM)
+OLD_PASSWORD = "an earlier passphrase"
 
 
 class World:
@@ -36,7 +37,7 @@ class World:
         self.people = {role: self._person(role, role) for role in ("viewer", "reviewer", "runner", "admin")}
         self.people["stranger"] = self._person("stranger", "admin", self.elsewhere)
         self.people["deactivated"] = self._person("deactivated", "admin", is_active=False)
-        self.people["operator"] = User.objects.create_superuser("operator")
+        self.people["operator"] = User.objects.create_superuser("operator", password=OLD_PASSWORD)
         self.admin = self.people["admin"]
         self._make_runs()
 
@@ -65,7 +66,7 @@ class World:
         return client
 
     def _person(self, name, role, project=None, **fields):
-        user = User.objects.create_user(name, **fields)
+        user = User.objects.create_user(name, password=OLD_PASSWORD, **fields)
         Membership.objects.create(project=project or self.project, user=user, role=role)
         return user
 

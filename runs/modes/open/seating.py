@@ -1,5 +1,7 @@
 """Seats members on an open run as they arrive."""
 
+from django.contrib.auth.models import User
+
 from boards.names import name_problem
 from boards.posts import Refusal
 from boards.text import quoted
@@ -8,7 +10,7 @@ from boards.writer import write
 from runs.models import Run
 
 
-def add_seat(run: Run, name: str, max_members: int) -> str | Refusal:
+def add_seat(run: Run, name: str, max_members: int, *, by: User) -> str | Refusal:
     """Seats a new member on an open run that has no roster, and returns its token."""
     with write(run.id) as board:
         state = board.state
@@ -25,4 +27,4 @@ def add_seat(run: Run, name: str, max_members: int) -> str | Refusal:
         board.append("member_joined", {"member": name})
         run.members = [*Run.objects.values_list("members", flat=True).get(pk=run.pk), name]
         run.save(update_fields=["members"])
-        return issue_member_token(run.id, name)
+        return issue_member_token(run.id, name, by)

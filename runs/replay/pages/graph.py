@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.utils.safestring import SafeString, mark_safe
 
 from boards.posts import Posted, is_member, post_number
+from runs.access import posts_to_show
 from runs.kit.colours import member_colour
 from runs.kit.tab import RunTab
 from runs.meeting.ancestry import Ancestry
@@ -31,7 +32,7 @@ class GraphTab(RunTab):
         pages = Paginator(ancestry.posts, POSTS)
         default = (number - 1) // POSTS + 1 if chosen else 1 if self.run.closed else pages.num_pages
         page = pages.get_page(self.request.GET.get("page", default))
-        layout = Layout(ancestry, list(page), self.run.members)
+        layout = Layout(ancestry, posts_to_show(self.run, list(page)), self.run.members)
         self.colours = {name: member_colour(name, self.run.members) for name in layout.lanes}
         # Choosing a post changes only its cone, so the script asks for no more.
         whole = "Graph-Cone-Only" not in self.request.headers

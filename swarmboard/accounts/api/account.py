@@ -1,5 +1,5 @@
 from drf_spectacular.utils import extend_schema
-from rest_framework.exceptions import ValidationError
+from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -26,7 +26,12 @@ class Account(ApiView):
 class Password(ApiView):
     @extend_schema(request=serializers.PasswordSerializer, responses={204: None})
     def put(self, request: Request) -> Response:
-        """Set your password. This signs your browsers out."""
+        """Change your password. This signs your browsers out, and cancels your unused sign-in links."""
+        if not self.user.has_usable_password():
+            # Or whoever held a token could keep the account after the token was revoked.
+            raise PermissionDenied(
+                "A token cannot set an account's first password. Sign in by a link, and set it under Account."
+            )
         given = self.valid(serializers.PasswordSerializer)
         twice = dict.fromkeys(("new_password1", "new_password2"), given["new_password"])
         form = PasswordForm(request._request, self.user, {**given, **twice})

@@ -4,7 +4,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from boards.models import Role
+from boards.models import Role, Token
 from runs.kit.api.base import ApiView
 from runs.kit.api.errors import ApiError
 from swarmboard.accounts import invitations, roles
@@ -50,11 +50,12 @@ class People(ApiView):
 class Person(ApiView):
     serializer_class = serializers.PersonSerializer
 
+    @extend_schema(responses=serializers.ChangedPersonSerializer)
     def put(self, request: Request, slug: str, username: str) -> Response:
         """Change a person's role. For admins."""
         role = self.valid(serializers.PersonSerializer)["role"]
-        self._change(slug, username, Role(role))
-        return Response({"username": username, "role": role})
+        ended = serializers.EndedSeatSerializer(self._change(slug, username, Role(role)), many=True)
+        return Response({"username": username, "role": role, "ended_seats": ended.data})
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, username: str) -> Response:
@@ -62,11 +63,11 @@ class Person(ApiView):
         self._change(slug, username, None)
         return Response(status=204)
 
-    def _change(self, slug: str, username: str, role: Role | None) -> None:
+    def _change(self, slug: str, username: str, role: Role | None) -> list[Token]:
         try:
-            roles.change_role(self.project(slug), username, role, by=self.user)
+            return roles.change_role(self.project(slug), username, role, by=self.user)
         except ValidationError as error:
-            raise ApiError(409, "last_admin", error.messages[0]) from None
+            raise ApiError(409, str(error.code), error.messages[0]) from None
 
 
 @extend_schema(tags=["projects"])

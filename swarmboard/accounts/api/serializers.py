@@ -18,13 +18,22 @@ class AccountSerializer(serializers.Serializer[Any]):
 
 
 class PasswordSerializer(serializers.Serializer[Any]):
-    old_password = serializers.CharField(required=False, trim_whitespace=False, help_text="If there is one.")
+    old_password = serializers.CharField(trim_whitespace=False)
     new_password = serializers.CharField(trim_whitespace=False, max_length=1000)
 
 
 class PersonSerializer(serializers.Serializer[Any]):
     username = serializers.CharField(source="user.username", read_only=True)
     role = serializers.ChoiceField(Role.values)
+
+
+class EndedSeatSerializer(serializers.Serializer[Any]):
+    run = serializers.CharField(source="board_id")
+    member = serializers.CharField()
+
+
+class ChangedPersonSerializer(PersonSerializer):
+    ended_seats = EndedSeatSerializer(many=True, help_text="Seats in live runs whose tokens this ended.")
 
 
 class UserTokenSerializer(serializers.Serializer[Any]):

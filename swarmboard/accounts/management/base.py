@@ -8,7 +8,8 @@ from boards.models import Role
 from boards.text import quoted
 from runs.access import projects_for
 from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument, project_named
-from swarmboard.accounts.roles import set_role
+from swarmboard.accounts.roles import set_role, still_an_operator
+from swarmboard.accounts.seat_tokens import ended_seats_sentence
 from swarmboard.accounts.users import ensure_user
 
 
@@ -28,7 +29,10 @@ class UserCommand(SwarmboardCommand):
                 raise ValidationError("This user is deactivated. An operator can undo that in the admin.")
             project = project_named(slug, create=bool(role))
             if role:
-                set_role(project, user, Role(role), by=None)
+                if ended := set_role(project, user, Role(role), by=None):
+                    self.stderr.write(ended_seats_sentence(ended))
+                if user.is_superuser and role != Role.ADMIN:
+                    self.stderr.write(f"The role limits nothing: {still_an_operator(user)}")
             elif user.is_superuser and not project.memberships.exists():
                 set_role(project, user, Role.ADMIN, by=None)
         except ValidationError as error:

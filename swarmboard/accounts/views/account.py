@@ -13,6 +13,8 @@ from runs.access import signed_in
 from runs.system.address import public_url
 from swarmboard.accounts import user_tokens
 from swarmboard.accounts.forms import PasswordForm, TokenForm
+from swarmboard.accounts.models import SignInLink
+from swarmboard.accounts.users import cancel_sign_in_links
 from swarmboard.accounts.views.sign_in import LINK_USED_AT
 
 RESET_WINDOW = timedelta(minutes=30)
@@ -29,7 +31,17 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, user)
         messages.success(request, "Your password is set, and your other browsers are signed out.")
         return redirect("account")
-    return render(request, "accounts/account.html", {"form": form})
+    return render(
+        request, "accounts/account.html", {"form": form, "links": SignInLink.objects.live().filter(user=user)}
+    )
+
+
+@require_POST
+def cancel_links(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    cancel_sign_in_links(user.sign_in_links.all(), by=user)
+    messages.success(request, "Your unused sign-in links are cancelled.")
+    return redirect("account")
 
 
 @never_cache

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from boards.models import Role
 from runs.access import may, project_for, require, signed_in
-from swarmboard.accounts import invitations, roles
+from swarmboard.accounts import invitations, roles, seat_tokens
 from swarmboard.accounts.forms import ROLE_POWERS, InvitationForm, ProjectForm, RoleForm
 
 
@@ -36,6 +36,7 @@ def project(request: HttpRequest, slug: str) -> HttpResponse:
     context = {"project": shown, "people": roles.people_in(shown), "powers": ROLE_POWERS, "link": link}
     if may(user, shown, Role.ADMIN):
         context |= {"manages": True, "form": form, "invitations": invitations.open_invitations(shown)}
+        context["seats"] = seat_tokens.seats_in_play(shown)
     return render(request, "accounts/project.html", context)
 
 
@@ -64,8 +65,10 @@ def _change(request: HttpRequest, slug: str, username: str, role: Role | None) -
     user = signed_in(request)
     changed = project_for(user, slug)
     try:
-        roles.change_role(changed, username, role, by=user)
+        ended = roles.change_role(changed, username, role, by=user)
         messages.success(request, f"{username} is {f'now {role}' if role else 'no longer'} in {changed}.")
+        if ended and username != user.username:
+            messages.warning(request, seat_tokens.ended_seats_sentence(ended))
     except ValidationError as error:
         messages.error(request, error.message)
     return redirect("project", slug) if may(user, changed, Role.VIEWER) else redirect("projects")

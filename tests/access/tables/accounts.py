@@ -3,6 +3,7 @@ from swarmboard.accounts.invitations import invite
 from swarmboard.accounts.user_tokens import create_token
 from swarmboard.accounts.users import sign_in_path
 from tests.access.routes import ADMIN, OPERATOR, PUBLIC, RUNNER, SIGNED_IN, VIEWER, api, page
+from tests.access.world import OLD_PASSWORD
 
 PROJECT = {"name": "Lab", "slug": "lab"}
 ROLE = {"role": "viewer"}
@@ -34,7 +35,12 @@ ROUTES = [
     page("POST /sign-in/{secret}/", PUBLIC, make=sign_in_link),
     page("POST /logout/", PUBLIC),
     page("GET /account/", SIGNED_IN),
-    page("POST /account/", SIGNED_IN, body={"new_password1": PASSWORD, "new_password2": PASSWORD}),
+    page(
+        "POST /account/",
+        SIGNED_IN,
+        body={"old_password": OLD_PASSWORD, "new_password1": PASSWORD, "new_password2": PASSWORD},
+    ),
+    page("POST /account/sign-in-links/cancel/", SIGNED_IN),
     page("GET /account/tokens/", SIGNED_IN),
     page("POST /account/tokens/", SIGNED_IN, body={"name": "laptop"}),
     page("POST /account/tokens/{id}/revoke/", OWNER, make=token),
@@ -51,7 +57,7 @@ ROUTES = [
     page("POST /runs/{run}/share/", RUNNER, body={"days": 1}),
     page("POST /runs/{run}/share/{id}/revoke/", RUNNER, make=share_link),
     api("GET /account", SIGNED_IN),
-    api("PUT /account/password", SIGNED_IN, body={"new_password": PASSWORD}),
+    api("PUT /account/password", SIGNED_IN, body={"old_password": OLD_PASSWORD, "new_password": PASSWORD}),
     api("GET /account/tokens", SIGNED_IN),
     api("POST /account/tokens", SIGNED_IN, body={"name": "laptop"}),
     api("DELETE /account/tokens/{id}", OWNER, make=token),

@@ -75,7 +75,7 @@ class Command(SwarmboardCommand):
                 f"{spec} no longer gives this experiment's design. Leave it out to resume as frozen."
             )
         try:
-            lifecycle.resume(experiment, **settings)
+            lifecycle.resume(experiment, by=None, **settings)
         except lifecycle.CannotResume as error:
             raise BadInput(f"Experiment {experiment.id} cannot be resumed. {error}") from None
         return experiment
