@@ -5,13 +5,20 @@
         assert len(server.calls) == 2
 
 The function returns a string, a `Says`, a `Fails`, HANG or DROP. `in_turn(a, b, c)` makes one from a list.
+`server.restart(seconds)` takes the server away for a while.
 """
 
 import json
+import socket
+import sys
 import threading
+import weakref
 from collections import defaultdict
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.model_dialects import anthropic_events, reply_body
 
 HANG = object()
 DROP = object()
@@ -27,6 +34,13 @@ class Says:
     """Pairs of a tool's name and its arguments."""
     finish: str | None = None
     """Another finish reason, in the OpenAI dialect."""
+    refusal: str | None = None
+    signature: str | None = None
+    """What the provider signs its reasoning with, and wants back."""
+    usage: tuple | None = (INPUT_TOKENS, OUTPUT_TOKENS)
+    """Tokens in and out. With None, the OpenAI dialect reports none."""
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
 
 
 @dataclass
@@ -35,6 +49,8 @@ class Fails:
     message: str = "Something went wrong."
     headers: dict = field(default_factory=dict)
     raw: bytes | None = None
+    inside_200: bool = False
+    """The status is only in the body, as OpenRouter sends it once a request is under way."""
 
 
 @dataclass
@@ -64,15 +80,19 @@ def in_turn(*answers, **by_model):
     return answer
 
 
-class ModelServer(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def __init__(self, answer=lambda call: "VOTE: Go"):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.answer = answer
+class ModelServer:
+    def __init__(self, answer=lambda call: "VOTE: Go", *, seconds=0, slots=None, queues=False):
+        """Each answer takes `seconds`. Beyond `slots` calls at once it answers 429, or else it `queues`."""
+        self.answer, self.seconds, self.queues = answer, seconds, queues
+        self.slots = threading.Semaphore(slots or sys.maxsize)
         self.calls = []
+        """Those that were given a slot."""
         self.served = []
+        self.refused = self.connections = self.in_flight = self.most_in_flight = 0
+        self.counting = threading.Lock()
         self.closing = threading.Event()
+        self._listener = _Listener(self, port=0)
+        self.server_port = self._listener.server_port
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.url = f"{self.origin}/v1"
 
@@ -83,39 +103,114 @@ class ModelServer(ThreadingHTTPServer):
     def calls_to(self, model):
         return [call for call in self.calls if call.model == model]
 
+    def restart(self, seconds):
+        """Cuts every connection, and refuses new ones for that long. It may be called from an answer."""
+        with self.counting:
+            listener, self._listener = self._listener, None
+        if listener:
+            listener.stop()
+            timer = threading.Timer(seconds, self._listen_again)
+            timer.daemon = True
+            timer.start()
+
+    def _listen_again(self):
+        with self.counting:
+            if not self.closing.is_set():
+                self._listener = _Listener(self, self.server_port)
+                self._listener.start()
+
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        self._listener.start()
         return self
 
     def __exit__(self, *_):
-        self.closing.set()
+        with self.counting:
+            self.closing.set()
+            listener, self._listener = self._listener, None
+        if listener:
+            listener.stop()
+
+
+class _Listener(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+    def __init__(self, models, port):
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.models, self.sockets = models, weakref.WeakSet()
+
+    def start(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def stop(self):
         self.shutdown()
         self.server_close()
+        for connection in list(self.sockets):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def process_request(self, request, address):
+        self.models.connections += 1
+        self.sockets.add(request)
+        super().process_request(request, address)
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), OSError):
+            super().handle_error(request, address)
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def do_GET(self):
-        self._send(200, json.dumps({"data": [{"id": name} for name in self.server.served]}).encode(), {})
+        listing = {"data": [{"id": name} for name in self.server.models.served]}
+        self._send(200, json.dumps(listing).encode(), {})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         call = Call(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
-        self.server.calls.append(call)
-        answer = self.server.answer(call)
-        if answer is HANG:
-            self.server.closing.wait()
+        with self._counted():
+            answer = self._answer_in_a_slot(call)
+        if answer is HANG or answer is DROP:
+            self.close_connection = True
         elif isinstance(answer, Fails):
             error = {"error": {"code": answer.status, "message": answer.message, "type": "error"}}
-            self._send(answer.status, answer.raw or json.dumps(error).encode(), answer.headers)
-        elif answer is not DROP:
+            status = 200 if answer.inside_200 else answer.status
+            self._send(status, answer.raw or json.dumps(error).encode(), answer.headers)
+        else:
             self._say(call, Says(answer) if isinstance(answer, str) else answer)
+
+    @contextmanager
+    def _counted(self):
+        models = self.server.models
+        with models.counting:
+            models.in_flight += 1
+            models.most_in_flight = max(models.most_in_flight, models.in_flight)
+        try:
+            yield
+        finally:
+            with models.counting:
+                models.in_flight -= 1
+
+    def _answer_in_a_slot(self, call):
+        models = self.server.models
+        if not models.slots.acquire(blocking=models.queues):
+            with models.counting:
+                models.refused += 1
+            return Fails(429, "All slots are taken.")
+        try:
+            models.calls.append(call)
+            answer = models.answer(call)
+            models.closing.wait(None if answer is HANG else models.seconds)
+            return answer
+        finally:
+            models.slots.release()
 
     def _say(self, call, says):
         if "/messages" in call.path and call.body.get("stream"):
-            self._send(200, _anthropic_events(call, says).encode(), {"content-type": "text/event-stream"})
-            return
-        dialect = _anthropic if "/messages" in call.path else _google if "/models/" in call.path else _openai
-        self._send(200, json.dumps(dialect(call, says)).encode(), {})
+            self._send(200, anthropic_events(call, says).encode(), {"content-type": "text/event-stream"})
+        else:
+            self._send(200, json.dumps(reply_body(call, says)).encode(), {})
 
     def _send(self, status, body, headers):
         self.send_response(status)
@@ -130,70 +225,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
-
-
-def _openai(call, says):
-    message = {"role": "assistant", "content": says.text, "reasoning_content": says.reasoning}
-    if says.tools:
-        message["tool_calls"] = [
-            {
-                "id": f"call_{len(call.messages)}_{index}",
-                "type": "function",
-                "function": {
-                    "name": name,
-                    "arguments": given if isinstance(given, str) else json.dumps(given),
-                },
-            }
-            for index, (name, given) in enumerate(says.tools)
-        ]
-    finish = "length" if says.cut_off else "tool_calls" if says.tools else "stop"
-    return {
-        "id": "reply",
-        "object": "chat.completion",
-        "created": 1,
-        "model": call.model,
-        "choices": [{"index": 0, "message": message, "finish_reason": says.finish or finish}],
-        "usage": {
-            "prompt_tokens": INPUT_TOKENS,
-            "completion_tokens": OUTPUT_TOKENS,
-            "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
-        },
-    }
-
-
-def _anthropic(call, says):
-    content = [{"type": "text", "text": says.text}] if says.text else []
-    for index, (name, given) in enumerate(says.tools):
-        content.append(
-            {"type": "tool_use", "id": f"use_{len(call.messages)}_{index}", "name": name, "input": given}
-        )
-    return {
-        "id": "reply",
-        "type": "message",
-        "role": "assistant",
-        "model": call.model,
-        "content": content,
-        "stop_reason": "max_tokens" if says.cut_off else "tool_use" if says.tools else "end_turn",
-        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
-    }
-
-
-def _anthropic_events(call, says):
-    whole = _anthropic(call, says)
-    events = [{"type": "message_start", "message": {**whole, "content": [], "stop_reason": None}}]
-    for index, block in enumerate(whole["content"]):
-        events.append({"type": "content_block_start", "index": index, "content_block": block})
-        events.append({"type": "content_block_stop", "index": index})
-    ending = {"delta": {"stop_reason": whole["stop_reason"]}, "usage": whole["usage"]}
-    events += [{"type": "message_delta", **ending}, {"type": "message_stop"}]
-    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-
-
-def _google(call, says):
-    parts = [{"text": says.text}] if says.text else []
-    parts += [{"functionCall": {"name": name, "args": given}} for name, given in says.tools]
-    finish = "MAX_TOKENS" if says.cut_off else "STOP"
-    return {
-        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": finish}],
-        "usageMetadata": {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS},
-    }
