@@ -43,10 +43,10 @@ class Rules:
             raise ValueError("The roster names a member twice.")
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {**asdict(self), "vote": self.vote.as_json()}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         lists = {name: tuple(data[name]) for name in ("roster", "keys") if data[name] is not None}
-        vote = VoteRule(data["vote"]["type"], tuple(data["vote"]["options"]))
+        vote = VoteRule.from_json(data["vote"])
         return cls(**{**data, **lists, "caps": Caps(**data["caps"]), "vote": vote})

@@ -1,131 +1,156 @@
-"""How members are told to vote, and how their votes are read. The two must change together."""
+"""The one reader of answers, for live votes, imported posts and gold.
+
+It gives the value that was meant, or none, and never another. `boards.answers` holds its parts.
+"""
 
 import re
-import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal
+from dataclasses import dataclass, replace
 
-from boards.answers import is_placeholder, plain_form, read_number, undecorated
+from boards.answers import first_reader, places, values
+from boards.answers.instructions import vote_instruction
+from boards.answers.places import Mention, pattern_problem
+from boards.answers.reasoning import split_reasoning, without_reasoning
+from boards.answers.rule import NEWEST_READER, AnswerType, Place, VoteRule
+from boards.answers.spelling import MAX_ANSWER_CHARS, is_blank, plain_form, undecorated
+from boards.answers.values import type_for
 
-VOTE_INSTRUCTION = (
-    "To vote, post a result whose first line is\n"
-    "VOTE: <answer>\n"
-    "with nothing else on that line. Give your reasons on the lines after it. "
-    "You may change your vote, and the last one counts. The run ends when all members agree."
-)
-MAX_ANSWER_CHARS = 500
+__all__ = [
+    "ANY_TEXT",
+    "LETTERS",
+    "MAX_ANSWER_CHARS",
+    "NEWEST_READER",
+    "VOTE_INSTRUCTION",
+    "AnswerType",
+    "Place",
+    "Vote",
+    "VoteRule",
+    "has_vote_line",
+    "normalise_answer",
+    "parse_vote",
+    "pattern_problem",
+    "read_vote",
+    "split_reasoning",
+    "type_for",
+    "vote_instruction",
+]
 
-# A tag straight after a backtick is being talked about, not used.
-_THINK_TAG = re.compile(r"(?<!`)<(/?)think(?:ing)?>", re.IGNORECASE)
-_INLINE_HTML = re.compile(r"</?(?:b|i|u|p|em|strong|code|h[1-6])>(?=.)|</\w+>")
-_VOTE_LINE = re.compile(
-    r"(?P<before>[\W_]*+(?:\d{1,3}[.)][\W_]*+)?)vote(?P<between>[\s*_`~\"'\])]*+):(?P<answer>.*)"
-)
-_OPENING_MARKS = re.compile(r"[*_`~\"'«(\[]*")
-_EMPHASIS = "*_`~"
+ANY_TEXT = VoteRule()
+VOTE_INSTRUCTION = vote_instruction(ANY_TEXT)
+LETTERS = tuple("ABCDEFGHIJ")
+# Reading an answer can be costly, so a post is searched for a conflict only this far.
+_MOST_COMPARED = 8
 
 
 @dataclass(frozen=True, slots=True)
-class VoteRule:
-    type: Literal["text", "number"] = "text"
-    options: tuple[str, ...] = ()
+class Vote:
+    value: str
+    """The form in which it is compared."""
+    written: str
+    """The same answer as the post spells it, such as "Sydney"."""
+    start: int = 0
+    end: int = 0
+    """`start` and `end` mark the words that it was read from. Reader 1 leaves them at 0."""
+    conflicting: bool = False
+    """The post also gives a different answer in the same way."""
 
 
-ANY_TEXT = VoteRule()
-
-
-def vote_instruction(rule: VoteRule) -> str:
-    if rule.options:
-        return f"{VOTE_INSTRUCTION}\nYour answer must be exactly one of: {', '.join(rule.options)}"
-    if rule.type == "number":
-        return f"{VOTE_INSTRUCTION}\nYour answer must be a single number."
-    return VOTE_INSTRUCTION
+def read_vote(text: str, rule: VoteRule = ANY_TEXT) -> Vote | None:
+    """The vote that a post carries, or None if it has no readable one. Reasoning never votes."""
+    if rule.reader == 1:
+        return _read_as_first_reader(text, rule)
+    if rule.read == "letter" and not rule.options and not rule.pattern:
+        rule = replace(rule, type="text", options=LETTERS)
+    # A blank, or the instruction's own blank copied out, gives way to another line.
+    mentions = [each for each in _mentions(text, rule) if not _is_left_blank(each)]
+    value = _value_of(mentions[0], rule) if mentions else None
+    if value is None:
+        return None
+    counted, *others = mentions[:_MOST_COMPARED]
+    conflicting = any(_value_of(other, rule) not in (None, value) for other in others)
+    written = _as_written(value, text[counted.start : counted.end])
+    return Vote(value, written, counted.start, counted.end, conflicting)
 
 
 def parse_vote(text: str, rule: VoteRule = ANY_TEXT) -> str | None:
-    """The vote that a result's text carries, normalised, or None if it has no readable one."""
-    for answer in _answers(text):
-        # A blank, or the instruction's own blank copied out, gives way to a later line.
-        if len(answer) > MAX_ANSWER_CHARS or (undecorated(answer) and not is_placeholder(answer)):
-            return normalise_answer(answer, rule)
-    return None
+    """The vote that a post carries, in the form in which it is compared, or None."""
+    vote = read_vote(text, rule)
+    return vote.value if vote else None
 
 
-def has_vote_line(text: str) -> bool:
-    """Whether the text tries to vote, readably or not."""
-    return next(_answers(text), None) is not None
+def has_vote_line(text: str, rule: VoteRule = ANY_TEXT) -> bool:
+    """Whether the text tries to vote in the way that the rule reads, readably or not."""
+    if rule.reader == 1:
+        return next(first_reader.vote_lines(text), None) is not None
+    return bool(_mentions(text, rule))
 
 
 def normalise_answer(answer: str, rule: VoteRule = ANY_TEXT) -> str | None:
     """The form in which answers are compared, or None for one that the rule does not allow."""
-    value = _comparable(answer, rule.type)
-    return value if not rule.options or value in _allowed(rule) else None
+    return values.normalise_answer(answer, rule)
 
 
-def split_reasoning(text: str) -> tuple[str, str]:
-    """Separate what is inside <think> from the rest. An unclosed block runs to the end."""
-    if "<" not in text:
-        return "", text.strip()
-    thought: list[str] = []
-    said: list[str] = []
-    depth = start = 0
-    for tag in _THINK_TAG.finditer(text):
-        closes = bool(tag[1])
-        # Some chat templates put the opening tag in the prompt, so the reply has only the closing one.
-        inside = depth > 0 or (closes and start == 0)
-        (thought if inside else said).append(text[start : tag.start()])
-        depth = max(depth - 1, 0) if closes else depth + 1
-        start = tag.end()
-    (thought if depth else said).append(text[start:])
-    return _joined(thought), _joined(said)
+def _read_as_first_reader(text: str, rule: VoteRule) -> Vote | None:
+    answer = next((each for each in first_reader.vote_lines(text) if not is_blank(each)), "")
+    value = normalise_answer(answer, rule)
+    return Vote(value, _as_written(value, text)) if value else None
 
 
-def _joined(pieces: list[str]) -> str:
-    return "\n".join(piece.strip() for piece in pieces if piece.strip())
+def _mentions(text: str, rule: VoteRule) -> list[Mention]:
+    """The answers that a post gives in the way that the rule reads, with the one that counts first."""
+    said = without_reasoning(text)
+    if rule.pattern:
+        return places.pattern_matches(said, rule.pattern)[::-1]
+    match rule.read:
+        case "first-line":
+            return _final_first(places.vote_lines(said))
+        case "last-line":
+            return places.vote_lines(said)[::-1]
+        case "answer":
+            return places.answer_lines(said)[::-1]
+        case "boxed":
+            return places.boxes(said)[::-1]
+        case "letter":
+            return _stated(said) or places.sentences(said)[::-1] or places.lone_letters(said)
+        case "any":
+            return _in_any_form(said, rule)
 
 
-def _comparable(answer: str, type: str) -> str | None:
-    answer = plain_form(answer)
-    # Composing accents takes quadratic time, so it waits for the length check.
-    if len(answer) <= MAX_ANSWER_CHARS:
-        answer = unicodedata.normalize("NFC", answer)
-    if len(answer) > MAX_ANSWER_CHARS or is_placeholder(answer):
+def _in_any_form(said: str, rule: VoteRule) -> list[Mention]:
+    marked = _final_first(places.vote_lines(said)) or _stated(said)
+    # Free text could be anything, so a sentence is taken for an answer only where it can be checked.
+    if marked or not (rule.options or rule.type == "number"):
+        return marked
+    return places.sentences(said)[::-1] or (places.lone_letters(said) if rule.options else [])
+
+
+def _stated(said: str) -> list[Mention]:
+    """Answer lines and boxes, the last first. A box inside an answer line is the more exact of the two."""
+    mentions = [*places.answer_lines(said), *places.boxes(said)]
+    return sorted(mentions, key=lambda mention: mention.start, reverse=True)
+
+
+def _is_left_blank(mention: Mention) -> bool:
+    return is_blank(plain_form(mention.answer).removeprefix("\\boxed"))
+
+
+def _final_first(mentions: list[Mention]) -> list[Mention]:
+    return sorted(mentions, key=lambda mention: not mention.is_final)
+
+
+def _value_of(mention: Mention, rule: VoteRule) -> str | None:
+    value = normalise_answer(mention.answer, rule)
+    is_unchecked = not rule.options and rule.type != "number"
+    if value and mention.is_below and is_unchecked and re.search(r"[^\W\d]{2} [^\W\d]", value):
         return None
-    bare = undecorated(answer)
-    return read_number(bare) if type == "number" else bare or None
+    return value
 
 
-@lru_cache(maxsize=256)
-def _allowed(rule: VoteRule) -> frozenset[str | None]:
-    return frozenset(_comparable(option, rule.type) for option in rule.options)
-
-
-def _answers(text: str) -> Iterator[str]:
-    """What follows the label on each vote line that may count."""
-    lines = split_reasoning(text)[1].splitlines()
-    for line in lines:
-        line = plain_form(line)
-        if _INLINE_HTML.match(line):
-            line = _INLINE_HTML.sub("", line)
-        match = _VOTE_LINE.fullmatch(line)
-        if match and (len(lines) == 1 or not _is_quoted(match["before"])):
-            yield _answer_of(match)
-
-
-def _is_quoted(before: str) -> bool:
-    return ">" in before.replace("->", "").replace("=>", "")
-
-
-def _answer_of(line: re.Match[str]) -> str:
-    """Marks that open before the label and close after the answer are moved onto the answer."""
-    before, answer = line["before"], line["answer"]
-    marks = _OPENING_MARKS.match(before[::-1])
-    opened = marks[0][::-1] if marks else ""
-    opened = opened[: max(len(opened) - len(line["between"].replace(" ", "")), 0)]
-    while 0 < len(opened) < 9 and opened[-1] in _EMPHASIS and answer.startswith(opened[-1]):
-        opened, answer = opened[:-1], answer[1:]
-    if before.startswith(("#", "|")):
-        answer = re.sub(r" (?:#{1,6}|\|)$", "", answer)
-    return opened + answer.strip()
+def _as_written(value: str, words: str) -> str:
+    """Finds the value in the words that it was read from, to keep their capitals."""
+    spaced = " ".join(words.split())
+    found = re.findall(rf"(?<!\w){re.escape(value)}(?!\w)", spaced, re.IGNORECASE)
+    if found:
+        return str(found[0])
+    after_label = re.sub(r"^[^:\\]{0,30}:[* ]*|^\\boxed ?\{(.*)\}$", r"\1", spaced)
+    is_expression = "\\" in value or "^" in value
+    return (undecorated(after_label) or value) if is_expression else value

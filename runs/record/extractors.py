@@ -9,7 +9,8 @@ from boards.votes import VoteRule, normalise_answer, parse_vote, split_reasoning
 type _Match = tuple[str, str] | None
 """An answer, and the words it was read from."""
 
-_NUMERIC = VoteRule(type="number")
+_NUMERIC = VoteRule(type="number", reader=1)
+_TEXT = VoteRule(reader=1)
 _LONGEST_BOX = 2000
 _BOX = re.compile(r"\\boxed\s{0,3}\{")
 _NUMBER = re.compile(r"(?:(?<![\w)])-)?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:/\d+)?")
@@ -49,7 +50,7 @@ class Extractor:
     def find(self, text: str, ballot: str | None = None) -> Found | None:
         if self.match is None:
             return Found(vote) if ballot and (vote := self.normalise(ballot)) else None
-        matched = self.match(split_reasoning(text)[1])
+        matched = self.match(split_reasoning(text, reader=1)[1])
         if matched is None or (vote := self.normalise(matched[0])) is None:
             return None
         start = _last_outside_reasoning(text, matched[1])
@@ -60,7 +61,7 @@ def _last_outside_reasoning(text: str, words: str) -> int:
     """Their start, or -1. Only the last few places are tried, as each costs a pass over the text."""
     start = text.rfind(words)
     for _ in range(10 if "<think" in text.lower() else 0):
-        if start < 0 or split_reasoning(text[: start + len(words)])[1].endswith(words):
+        if start < 0 or split_reasoning(text[: start + len(words)], reader=1)[1].endswith(words):
             break
         start = text.rfind(words, 0, start)
     return start
@@ -70,10 +71,14 @@ def _as_number(answer: str) -> str | None:
     return normalise_answer(answer, _NUMERIC)
 
 
+def _as_text(answer: str) -> str | None:
+    return normalise_answer(answer, _TEXT)
+
+
 def _as_choice(answer: str) -> str | None:
     """`B) No` is the same choice as `B`."""
     choice = _CHOICE.match(answer[:2000])
-    return normalise_answer(choice[1] if choice else answer)
+    return _as_text(choice[1] if choice else answer)
 
 
 def _last_box(text: str, *, outermost: bool = False) -> _Match:
@@ -126,10 +131,10 @@ def _answer_line(text: str) -> _Match:
 
 
 def _vote_line(text: str) -> _Match:
-    vote = parse_vote(text) if _VOTE_WORD.search(text) else None
+    vote = parse_vote(text, _TEXT) if _VOTE_WORD.search(text) else None
     if vote is None:
         return None
-    return vote, next((line for line in text.splitlines() if parse_vote(line) == vote), "").strip()
+    return vote, next((line for line in text.splitlines() if parse_vote(line, _TEXT) == vote), "").strip()
 
 
 EXTRACTORS = {
@@ -142,7 +147,7 @@ EXTRACTORS = {
             _as_number,
             _boxed_result,
         ),
-        Extractor("boxed-text@1", r"The last \boxed{…}, compared as text", normalise_answer, _last_box),
+        Extractor("boxed-text@1", r"The last \boxed{…}, compared as text", _as_text, _last_box),
         Extractor(
             "letter@1",
             "A letter from A to J: the one that ends the post, or is called the answer, or is the only one",
@@ -150,7 +155,7 @@ EXTRACTORS = {
             _letter,
         ),
         Extractor("answer@1", "What follows the last ANSWER: or FINAL ANSWER:", _as_choice, _answer_line),
-        Extractor("vote@1", "A VOTE: line, as in Swarmboard's own runs", normalise_answer, _vote_line),
+        Extractor("vote@1", "A VOTE: line, as in Swarmboard's own runs", _as_text, _vote_line),
         Extractor(
             "ballot@1", "The ballot or solution that the tool recorded beside the text", _as_choice, None
         ),

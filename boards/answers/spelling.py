@@ -1,10 +1,14 @@
-"""The spelling of an answer: what is only decoration, and which number it names."""
+"""Tells an answer from its decoration. What this does for a released reader must not change."""
 
 import re
 import unicodedata
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import lru_cache
+
+from boards.answers.rule import NEWEST_READER
+
+MAX_ANSWER_CHARS = 500
 
 # Not NFKC, which would also turn 10² into 102.
 _SAME_CHARACTER: dict[int, int | None] = {
@@ -24,20 +28,13 @@ _WRAPPERS = (
     ("\\text{", "}"),
 )
 _ELEMENT = re.compile(r"<(\w+)>(.*)</\1>")
+_POINT_OR_INTERVAL = re.compile(r"[(\[][^,]*,.*[)\]]")
+_PROSE = re.compile(r"(?<![\\a-z])[a-z]{3}")
 _BLANK_WORD = r"(?:your|my|the|an?|final|insert|one|here|answer|choice|option|vote|number)"
 _PLACEHOLDER = re.compile(
     rf"[\W_]*[<\[{{] ?(?!a\W*$){_BLANK_WORD}(?:[ _-](?!a\W*$){_BLANK_WORD})* ?[>\]}}][\W_]*"
 )
 _NOUN = re.compile(r"answer|choice|option|vote|number")
-
-_SCALES = {"k": 10**3, " thousand": 10**3, " million": 10**6, " billion": 10**9, " trillion": 10**12}
-_HEDGE = re.compile(r"\b(?:or|not|than|least|most|over|under|above|below|between|sqrt|pi)\b|[<>!]=|π")
-_NUMBER = re.compile(
-    r"(?:[^\W\d_]++:? )*+[~≈]? ?(?P<sign>[-+]?)(?:\\?[$€£¥₹] ?)?(?P<late_sign>-?)"
-    r"(?P<digits>(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?P<exponent>e[-+]?\d{1,2})?"
-    r"(?: ?/ ?(?P<divisor>\d+))?"
-    rf"(?:(?P<scale>{'|'.join(_SCALES)})\b)?(?![²³])(?:[^\W\d_]|[ %°/$€£¥₹'.]|\\%)*"
-)
 
 
 def plain_form(text: str) -> str:
@@ -46,22 +43,38 @@ def plain_form(text: str) -> str:
     return " ".join(unified.casefold().split())
 
 
+def prepared(answer: str) -> str | None:
+    """The plain form of an answer, or None for one that is too long or is a blank to be filled in."""
+    answer = plain_form(answer)
+    # Composing accents takes quadratic time, so it waits for the length check.
+    if len(answer) <= MAX_ANSWER_CHARS:
+        answer = unicodedata.normalize("NFC", answer)
+    return None if len(answer) > MAX_ANSWER_CHARS or is_placeholder(answer) else answer
+
+
+def is_blank(answer: str) -> bool:
+    """Whether an answer in plain form says nothing: it is only decoration, or a blank to be filled in."""
+    return len(answer) <= MAX_ANSWER_CHARS and (not undecorated(answer) or is_placeholder(answer))
+
+
 def is_placeholder(answer: str) -> bool:
     """Whether this is a blank to be filled in, such as <your answer>."""
     return bool(_NOUN.search(answer) and _PLACEHOLDER.fullmatch(answer))
 
 
 @lru_cache(maxsize=1024)
-def undecorated(answer: str) -> str:
+def undecorated(answer: str, reader: int = NEWEST_READER) -> str:
     """The answer without its emphasis, quotes, brackets and final stop. Empty if that is all it has."""
-    while (peeled := _peel(answer)) != answer:
+    while (peeled := _peel(answer, reader)) != answer:
         answer = peeled
     meaningful = any(unicodedata.category(char)[0] not in "PZC" and char not in "`~" for char in answer)
     return answer if meaningful else ""
 
 
-def _peel(answer: str) -> str:
+def _peel(answer: str, reader: int) -> str:
     answer = answer.lstrip().rstrip(_STOPS)
+    if reader > 1 and _POINT_OR_INTERVAL.fullmatch(answer) and not _PROSE.search(answer):
+        return answer
     if element := _ELEMENT.fullmatch(answer):
         return element[2]
     for opening, closing in _WRAPPERS:
@@ -82,22 +95,8 @@ def _is_wrapped(inner: str, opening: str, closing: str) -> bool:
     return closing not in inner or -1 < inner.find(opening[-1]) < inner.find(closing)
 
 
-def read_number(answer: str) -> str | None:
-    """The one number that an undecorated answer names, in its shortest form."""
-    if _HEDGE.search(answer):
-        return None
-    working, _, result = re.sub(r" \([^()]*\)$", "", answer).rpartition("=")
-    if "=" in working and re.search(r", |;| and ", working):
-        return None
-    match = _NUMBER.fullmatch(undecorated(re.sub(r"\*\*(?!\d)|(?<![\d*])\*\*", "", result)))
-    if not match or int(match["divisor"] or 1) == 0:
-        return None
-    value = Fraction(Decimal(match["digits"].replace(",", "") + (match["exponent"] or "")))
-    value *= Fraction(_SCALES.get(match["scale"], 1), int(match["divisor"] or 1))
-    return _shortest(-value if "-" in match["sign"] + match["late_sign"] else value)
-
-
-def _shortest(value: Fraction) -> str:
+def shortest(value: Fraction) -> str:
+    """Writes a number as a decimal where that is exact, and otherwise as a fraction."""
     with localcontext(prec=2000):
         decimal = (Decimal(value.numerator) / value.denominator).normalize()
     return f"{decimal:f}" if decimal == value else str(value)

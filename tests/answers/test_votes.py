@@ -16,13 +16,13 @@ from boards.votes import (
 )
 
 NUMBER = VoteRule("number")
-CASES = Path(__file__).parents[2] / "../shared/cases/votes.json"
+CASES = Path(__file__).with_name("votes.json")
 
 
-@pytest.mark.skipif(not CASES.exists(), reason="The shared vote cases are not beside this checkout.")
-def test_shared_cases():
+@pytest.mark.parametrize("reader", [1, 2])
+def test_the_founding_cases(reader):
     for case in json.loads(CASES.read_text()):
-        rule = VoteRule(case.get("type", "text"), tuple(case.get("options", ())))
+        rule = VoteRule(case.get("type", "text"), tuple(case.get("options", ())), reader=reader)
         assert parse_vote(case["text"], rule) == case["vote"], case
 
 
@@ -123,7 +123,7 @@ def test_normalising_twice_changes_nothing(answer, rule):
 
 
 @pytest.mark.parametrize(
-    "piece", ["*", " ", "(", "<think>", "1.", "VOTE:", "VOTE: **\n", "</a", "\u0301\u0323", "> "]
+    "piece", ["*", " ", "(", "<think>", "1.", "VOTE:", "VOTE: **\n", "</a", "\u0301\u0323", "> ", "[THINK]"]
 )
 def test_a_million_repeated_characters_do_not_hang_the_parser(piece):
     flood = piece * (1_000_000 // len(piece) // (10 if "\n" in piece else 1))

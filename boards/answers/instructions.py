@@ -1,0 +1,50 @@
+"""How members are told to vote. Each way of reading a vote has the instruction that asks for it."""
+
+from boards.answers.rule import VoteRule
+
+_FIRST_LINE = (
+    "To vote, post a result whose first line is\n"
+    "VOTE: <answer>\n"
+    "with nothing else on that line. Give your reasons on the lines after it."
+)
+_LAST_LINE = (
+    "To vote, give your reasons, and then end your post with the line\n{}\nwith nothing else on that line."
+)
+_HOW = {
+    "first-line": _FIRST_LINE,
+    "any": _FIRST_LINE,
+    "last-line": _LAST_LINE.format("VOTE: <answer>"),
+    "answer": _LAST_LINE.format("ANSWER: <answer>"),
+    "boxed": "To vote, give your reasons, and then end your post with \\boxed{<answer>}.",
+    "letter": "To vote, give your reasons, and then end your post with the letter of your choice, as (X).",
+}
+_AGREEMENT_ENDS_IT = "The run ends when all members agree."
+
+
+def vote_instruction(rule: VoteRule, *, ends_on_agreement: bool = True) -> str:
+    """Tells a member how to vote. A pattern has no wording of ours, so the goal must ask for its form."""
+    if rule.reader == 1:
+        # A replay reuses a turn only if its prompt is the same to the letter.
+        sentences = [_FIRST_LINE, "You may change your vote, and the last one counts.", _AGREEMENT_ENDS_IT]
+    else:
+        sentences = [
+            "To vote, give your answer in the form that the goal asks for."
+            if rule.pattern
+            else _HOW[rule.read],
+            "Give one vote in a post. You may change your vote in a later post, and the last one counts.",
+            *([_AGREEMENT_ENDS_IT] if ends_on_agreement else []),
+        ]
+    return "\n".join(filter(None, [" ".join(sentences), _what_is_allowed(rule)]))
+
+
+def _what_is_allowed(rule: VoteRule) -> str:
+    if rule.options:
+        names = (
+            rule.aliases if _are_letters(rule.aliases) and not _are_letters(rule.options) else rule.options
+        )
+        return f"Your answer must be exactly one of: {', '.join(names)}"
+    return "Your answer must be a single number." if rule.type == "number" else ""
+
+
+def _are_letters(names: tuple[str, ...]) -> bool:
+    return bool(names) and all(len(name) == 1 and name.isalpha() for name in names)
