@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 
 from boards.answers import first_reader, places, values
-from boards.answers.instructions import vote_instruction
+from boards.answers.instructions import how_to_vote, vote_instruction
 from boards.answers.places import Mention, pattern_problem
 from boards.answers.reasoning import split_reasoning, without_reasoning
 from boards.answers.rule import NEWEST_READER, AnswerType, Place, VoteRule
@@ -25,6 +25,7 @@ __all__ = [
     "Vote",
     "VoteRule",
     "has_vote_line",
+    "how_to_vote",
     "normalise_answer",
     "parse_vote",
     "pattern_problem",

@@ -18,23 +18,22 @@ _HOW = {
     "boxed": "To vote, give your reasons, and then end your post with \\boxed{<answer>}.",
     "letter": "To vote, give your reasons, and then end your post with the letter of your choice, as (X).",
 }
+_AS_THE_GOAL_ASKS = "To vote, give your answer in the form that the goal asks for."
+_MAY_CHANGE = "Give one vote in a post. You may change your vote in a later post, and the last one counts."
 _AGREEMENT_ENDS_IT = "The run ends when all members agree."
 
 
 def vote_instruction(rule: VoteRule, *, ends_on_agreement: bool = True) -> str:
-    """Tells a member how to vote. A pattern has no wording of ours, so the goal must ask for its form."""
-    if rule.reader == 1:
-        # A replay reuses a turn only if its prompt is the same to the letter.
-        sentences = [_FIRST_LINE, "You may change your vote, and the last one counts.", _AGREEMENT_ENDS_IT]
-    else:
-        sentences = [
-            "To vote, give your answer in the form that the goal asks for."
-            if rule.pattern
-            else _HOW[rule.read],
-            "Give one vote in a post. You may change your vote in a later post, and the last one counts.",
-            *([_AGREEMENT_ENDS_IT] if ends_on_agreement else []),
-        ]
-    return "\n".join(filter(None, [" ".join(sentences), _what_is_allowed(rule)]))
+    """Tells a member how to vote, that it may change its vote, and whether agreement ends the run."""
+    # Reader 1 keeps its wording, since a replay reuses a turn only if its prompt is the same to the letter.
+    changing = _MAY_CHANGE if rule.reader > 1 else "You may change your vote, and the last one counts."
+    return how_to_vote(rule, changing, *([_AGREEMENT_ENDS_IT] if ends_on_agreement else []))
+
+
+def how_to_vote(rule: VoteRule, *more: str) -> str:
+    """Tells a member only where to put its vote and what it may be, with any further sentences between."""
+    where = _AS_THE_GOAL_ASKS if rule.pattern else _HOW[rule.read]
+    return "\n".join(filter(None, [" ".join([where, *more]), _what_is_allowed(rule)]))
 
 
 def _what_is_allowed(rule: VoteRule) -> str:
