@@ -7,7 +7,7 @@ from typing import Any
 from boards.chain import Record
 from boards.posts import Outcome, Refusal
 from boards.text import listed, quoted
-from boards.votes import has_vote_line, parse_vote
+from boards.votes import VoteRule, has_vote_line, parse_vote
 from boards.writer import Writer
 from runs.engine import prompts
 from runs.members.base import Reply, ToolCall
@@ -34,6 +34,7 @@ class Acting:
         self.has_posted = any(result.data.get("posted") for call in earlier for result in call.tool_results)
         self.cut_off = turn.data.get("finish_reason") in UNFINISHED
         self.finished = self.missed_a_key = False
+        self.rule = board.state.rules.vote
 
     def carry_out(self, reply: Reply) -> bool:
         return self._use_tools(reply.tool_calls) if reply.tool_calls else self._say(reply.text)
@@ -48,7 +49,7 @@ class Acting:
     def _say(self, text: str) -> bool:
         if self.cut_off and self.may_retry:
             return self._tell(prompts.CUT_OFF)
-        actions = read_reply(text)
+        actions = read_reply(text, self.rule)
         for key in actions.releases:
             self._tell(self._release(key))
         for key in actions.takes:
@@ -59,11 +60,11 @@ class Acting:
         draft = actions.draft
         if draft is None or self._is_sign_off(draft["text"]):
             return self._ask_for_vote()
-        if self.cut_off and _ends_in_its_vote(text):
+        if self.cut_off and _ends_in_its_vote(text, self.rule):
             self._tell(prompts.CUT_OFF_VOTE)
             return False
         # Posted, an unreadable vote would use up the turn's one result, and the retry with it.
-        unreadable = draft["kind"] == "result" and not parse_vote(draft["text"], self.board.state.rules.vote)
+        unreadable = draft["kind"] == "result" and not parse_vote(draft["text"], self.rule)
         if unreadable and self._ask_for_vote():
             return True
         outcome = self.submit(draft)
@@ -82,11 +83,10 @@ class Acting:
 
     def _is_sign_off(self, text: str) -> bool:
         """After posting with a tool, models tend to end with "I have posted it", which is for nobody."""
-        return self.has_posted and text != self.board.state.rules.said and not has_vote_line(text)
+        return self.has_posted and text != self.board.state.rules.said and not has_vote_line(text, self.rule)
 
     def _ask_for_vote(self) -> bool:
-        rule = self.board.state.rules.vote
-        return self.may_retry and self._owes_vote and self._tell(prompts.vote_missing(rule))
+        return self.may_retry and self._owes_vote and self._tell(prompts.vote_missing(self.rule))
 
     def _tell(self, notice: str) -> bool:
         self.board.append("notice", {"member": self.name}, {"text": notice})
@@ -114,7 +114,7 @@ class Acting:
         return (self._take if call.name == "take" else self._release)(arguments.get("key"))
 
     def _post(self, draft: dict[str, Any]) -> str:
-        text, rule = draft.setdefault("text", ""), self.board.state.rules.vote
+        text, rule = draft.setdefault("text", ""), self.rule
         is_result = draft.get("kind") == "result" and isinstance(text, str)
         if is_result and self.turn.data["attempt"] == 0 and self._owes_vote and not parse_vote(text, rule):
             return f"Not posted. {prompts.vote_missing(rule)}"
@@ -144,9 +144,9 @@ def _report(done: str, outcome: Outcome) -> str:
     return outcome.error if isinstance(outcome, Refusal) else f"{done} {outcome.post.text}."
 
 
-def _ends_in_its_vote(text: str) -> bool:
+def _ends_in_its_vote(text: str, rule: VoteRule) -> bool:
     """Cut off there, "VOTE: 12" may have been going to say 125."""
-    return has_vote_line(text) and not has_vote_line(text.rpartition("\n")[0])
+    return has_vote_line(text, rule) and not has_vote_line(text.rpartition("\n")[0], rule)
 
 
 def _json_object(text: str) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from boards.posts import EVERYONE, Posted, post_id
-from boards.votes import has_vote_line, split_reasoning
+from boards.votes import ANY_TEXT, VoteRule, has_vote_line, split_reasoning
 from runs.members.base import Message
 
 _HEADER = re.compile(r"[\s*`#-]*+(TO|RE|KIND|CITES|TAKE|RELEASE)[ *`]*+:(?:\*\*+(?= ))?(.*)", re.IGNORECASE)
@@ -28,8 +28,8 @@ class Actions:
     reasoning: str = ""
 
 
-def read_reply(raw: str) -> Actions:
-    reasoning, said = split_reasoning(raw)
+def read_reply(raw: str, rule: VoteRule = ANY_TEXT) -> Actions:
+    reasoning, said = split_reasoning(raw, rule.reader)
     actions = Actions(reasoning=reasoning)
     fields: dict[str, Any] = {}
     body: list[str] = []
@@ -46,7 +46,7 @@ def read_reply(raw: str) -> Actions:
             body.append(line)
     if body or fields:
         text = "".join(body).strip()
-        draft = {"kind": "result" if has_vote_line(text) else "tell", "text": text, **fields}
+        draft = {"kind": "result" if has_vote_line(text, rule) else "tell", "text": text, **fields}
         actions.draft = {name: value for name, value in draft.items() if value is not None}
     return actions
 

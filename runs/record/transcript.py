@@ -13,7 +13,7 @@ from typing import Any
 from boards.chain import Record, posted
 from boards.posts import WITHHELD, Posted
 from boards.spans import from_spans
-from boards.votes import split_reasoning
+from boards.votes import ANY_TEXT, VoteRule, split_reasoning
 from runs.members.base import Exchange, Message, Reply, ToolCall
 from runs.members.protocol import lay_out
 
@@ -47,6 +47,8 @@ class Call:
     posts: list[Posted]
     system: str | None = None
     """The system prompt in force, which a fork can change."""
+    rule: VoteRule = ANY_TEXT
+    """The board's rule for votes, which says how the reply is read."""
     finished: Record | None = None
     tool_results: list[Record] = field(default_factory=list)
 
@@ -84,7 +86,7 @@ class Call:
     def response(self) -> list[Message]:
         """The reply as later prompts hold it, with what each tool answered."""
         answered = list(zip(self.tool_calls, self.tool_results, strict=False))
-        text = split_reasoning(self.reply)[1] or ("" if answered else NO_REPLY)
+        text = split_reasoning(self.reply, self.rule.reader)[1] or ("" if answered else NO_REPLY)
         results = [Message("tool", result.texts["text"], answers=call) for call, result in answered]
         return [Message("assistant", text, tuple(call for call, _ in answered)), *results]
 
@@ -130,6 +132,7 @@ class Conversation:
 class Transcript:
     def __init__(self) -> None:
         self.seq = 0
+        self._rule = ANY_TEXT
         self.posts: list[Posted] = []
         self.conversations: dict[str, Conversation] = defaultdict(Conversation)
         self.calls: dict[int, Call] = {}
@@ -138,6 +141,8 @@ class Transcript:
     def apply(self, record: Record) -> None:
         self.seq = record.seq
         match record.type:
+            case "opened":
+                self._rule = VoteRule.from_json(record.data["rules"]["vote"])
             case "post":
                 self.posts.append(posted(record))
             case "turn_started":
@@ -168,7 +173,7 @@ class Transcript:
         prompt = record.data["prompt"]
         posts = [self.posts[number - 1] for number in from_spans(prompt.get("posts", ()))]
         conversation.system = prompt.get("system", conversation.system)
-        conversation.pending = self.calls[record.seq] = Call(record, posts, conversation.system)
+        conversation.pending = self.calls[record.seq] = Call(record, posts, conversation.system, self._rule)
         conversation.round = record.data.get("round", 0)
 
     def _finish(self, conversation: Conversation, record: Record) -> None:

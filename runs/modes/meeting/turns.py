@@ -88,5 +88,5 @@ def draft_in(call: Call, tool: int | None) -> dict[str, Any] | None:
     if call.reply == WITHHELD:
         return None
     if tool is None:
-        return read_reply(call.reply).draft
+        return read_reply(call.reply, call.rule).draft
     return tool_draft(json.loads(call.tool_calls[tool].arguments))
