@@ -79,9 +79,10 @@ def call_of_post(run: Run, post: Posted) -> RecordedCall | None:
 def _turn(run: Run, started: Record) -> RecordedCall:
     member = started.member
     finished = _ending(run, started, "turn")
+    so_far = Q(member=member, type__in=_CONVERSATION, seq__lte=started.seq)
     transcript = Transcript()
     transcript.posts = shown(run.id, posts_of(run.id).filter(seq__lt=started.seq))
-    for record in records(run.id, Q(member=member, type__in=_CONVERSATION, seq__lte=started.seq)):
+    for record in records(run.id, Q(type="opened") | so_far):
         transcript.apply(record)
     messages = transcript.conversations[member].messages(transcript.calls[started.seq])
     kinds = {each["name"]: each["kind"] for each in run.spec_data["members"]}
