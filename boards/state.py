@@ -4,11 +4,13 @@ import hashlib
 import sys
 from collections import Counter
 
+from boards.causes import spoils
 from boards.chain import GENESIS, Record
 from boards.masking import StandIns, Withheld
 from boards.posts import Head, is_member
 from boards.rules import Rules
 from boards.spans import merged
+from boards.usage import Usage
 from boards.visibility import Visibility
 
 
@@ -42,7 +44,9 @@ class BoardState:
         """Members that have used this round's one result."""
         self.holders: dict[str, str] = {}
         self.refusals = 0
-        self.usage = {"input_tokens": 0, "output_tokens": 0}
+        self.usage = Usage()
+        self.spoiled = False
+        """Whether a turn or a verdict was lost to a service."""
         self.withheld = Withheld()
         self.stand_ins = StandIns()
         """Filled in by whoever folds the state for writing, as only the stored entries can tell."""
@@ -57,7 +61,7 @@ class BoardState:
 
     @property
     def tokens(self) -> int:
-        return sum(self.usage.values())
+        return self.usage.tokens
 
     def keys_of(self, member: str) -> list[str]:
         return [key for key, holder in self.holders.items() if holder == member]
@@ -65,8 +69,10 @@ class BoardState:
     def apply(self, record: Record) -> None:
         self.head, self.at = Head(record.seq, record.hash), record.at
         data = record.data
-        for name, count in data.get("usage", {}).items():
-            self.usage[name] += count
+        if "usage" in data:
+            self.usage.add(data["usage"])
+        if "cause" in data and spoils(data["cause"]):
+            self.spoiled = True
         match record.type:
             case "post":
                 self._add_post(record)

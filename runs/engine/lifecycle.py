@@ -8,12 +8,14 @@ from django.contrib.auth.models import User
 
 from boards.models import Project
 from boards.rules import Rules
+from boards.state import BoardState
 from boards.tokens import issue_member_token
 from boards.votes import VoteRule
 from boards.writer import Writer, write, write_new
 from runs.audit.trail import audit
 from runs.engine.steps import steps_of
 from runs.models import Run
+from runs.models.run import INTERRUPTED_ENDS
 from runs.record import summary
 from runs.record.frozen_spec import spec_entry, spec_of
 from runs.spec.run import RunSpec
@@ -63,10 +65,18 @@ def close_on(board: Writer, run: Run, end_reason: str, *, error: str = "", **det
     spec, state = run.spec, board.state
     steps_of(run).before_close(run, board)
     outcome = summary.outcome(state, votes_asked=spec.vote_rule is not None, gold=spec.gold)
+    if state.spoiled or _was_interrupted(run, state, end_reason):
+        outcome = summary.without_verdict(outcome)
     if spec.conditions.budget is not None:
         outcome["overshoot"] = max(0, state.tokens - spec.conditions.budget)
     closed = board.close(end_reason, {**outcome, **details}, error)
     save_progress(run, board, due_at=None, **summary.ending(closed.data, closed.at, state.started_at))
+
+
+def _was_interrupted(run: Run, state: BoardState, end_reason: str) -> bool:
+    """Where no driver gives turns, closing by hand once the votes are in is the usual way to end."""
+    is_usual_end = end_reason == "owner" and not run.declared.gives_turns and bool(state.votes)
+    return end_reason in INTERRUPTED_ENDS and not is_usual_end
 
 
 def save_progress(run: Run, board: Writer, **more: Any) -> None:

@@ -10,9 +10,10 @@ from boards.writer import Writer
 from runs.engine import prompts
 from runs.engine.acting import Acting
 from runs.engine.jobs import Job, Jobs
+from runs.engine.losses import loss_facts
 from runs.engine.turn_source import TurnSource
 from runs.engine.workspace import has_workspace, workspace_of
-from runs.members.base import Member, Reply, SetupError, Turn, TurnError
+from runs.members.base import Member, Reply, Turn, TurnError
 from runs.members.build import Unusable, build_member
 from runs.models import Run
 from runs.record.transcript import Call, Transcript, reply_facts, reply_texts
@@ -119,7 +120,7 @@ class Turns:
         place = {key: call.started.data.get(key) for key in ("round", "turn", "attempt")}
         place |= {"started": call.started.seq, "ms": job.ms}
         if job.error is not None:
-            place |= {"setup": True} if isinstance(job.error, SetupError) else {}
+            place |= loss_facts(job.error, calls_model=self.seats[name].declared.calls_model)
             return self.fail(board, name, self._explain(job.error), place)
         record = self.record(board, name, job.result, place)
         if act and self.act(board, record, job.result):
@@ -131,11 +132,12 @@ class Turns:
         return board.append("turn", data, reply_texts(reply))
 
     def fail(self, board: Writer, name: str, error: str, place: dict[str, object]) -> None:
+        """Records a lost turn. `place` says which it was, and has its `cause`."""
         seat = self.seats[name]
         asked: dict[str, object] = {}
         if isinstance(seat, ModelSpec):
             asked = {"model": seat.model, "parameters": seat.sampling() or None}
-        board.append("turn", {**place, **asked, "member": name, "failed": True}, {"error": error})
+        board.append("turn", {**asked, **place, "member": name, "failed": True}, {"error": error})
         if self.transcript.conversations[name].failures >= FAILURES_TO_DROP:
             board.drop(name, f"{FAILURES_TO_DROP} turns in a row failed")
 

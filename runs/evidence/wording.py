@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from boards.causes import CAUSES
 from boards.chain import Record
 from boards.spans import Spans
 from boards.text import listed
+from boards.usage import tokens_in
 from runs.modes.goal.checks import why_it_failed
 
 EXCERPT_CHARS = 200
@@ -101,8 +103,9 @@ def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
 
 def _turn(data: dict[str, Any]) -> tuple[str, ...]:
     if data.get("failed"):
-        return "Failed", f"gave no reply: {_place(data)}.", "bad"
-    costs = _part(", {:,} tokens", sum(data.get("usage", {}).values())) + _part(", {:,} ms", data.get("ms"))
+        cause = _part(", as {}", CAUSES.get(data.get("cause", "")))
+        return "Failed", f"gave no reply: {_place(data)}{cause}.", "bad"
+    costs = _part(", {:,} tokens", tokens_in(data.get("usage", {}))) + _part(", {:,} ms", data.get("ms"))
     if data.get("finish_reason") == "length":
         return "Cut off", f"reached its token limit: {_place(data)}{costs}.", "warn"
     return "Reused" if data.get("reused") else "Reply", f"replied: {_place(data)}{costs}."

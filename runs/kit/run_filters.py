@@ -18,7 +18,8 @@ OUTCOMES = {
     "wrong": ("Not correct", Q(correct=False)),
     "agreed-wrong": ("Agreed, but wrong", Q(converged=True, correct=False)),
     "done": ("Done", Q(end_reason__in=("done", "check"))),
-    "failed": ("Failed", Q(end_reason__in=FAILED_ENDS)),
+    "failed": ("Failed", Q(end_reason__in=FAILED_ENDS) | Q(spoiled=True)),
+    "spoiled": ("Spoiled by a service", Q(spoiled=True)),
 }
 SOURCES = {
     "recorded": ("Recorded here", Q(imported=False, simulated=False)),

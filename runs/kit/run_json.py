@@ -5,10 +5,13 @@ from typing import Any
 from boards.agreement import plurality
 from boards.reading import all_posts
 from runs.models import Run
+from runs.record.faults import faults_of
 from runs.record.origins import origin_json
 from runs.record.results import closing_error, final_votes, vote_history
 from runs.system.address import public_url
 from runs.system.hooks import hooked
+
+USAGE_FIELDS = ("input_tokens", "output_tokens", "tokens", "reasoning_tokens", "cached_tokens", "cost")
 
 
 def run_json(run: Run) -> dict[str, Any]:
@@ -19,6 +22,7 @@ def run_json(run: Run) -> dict[str, Any]:
         "answer": run.answer if run.closed else plurality(votes.values()),
         "votes": votes,
         "vote_history": [ballot.as_json() for ballot in history if ballot.vote is not None],
+        "faults": [fault.as_json() for fault in faults_of(run)],
         "unparsed": [ballot.post for ballot in history if ballot.vote is None],
     }
     if run.imported:
@@ -40,9 +44,9 @@ def run_line_json(run: Run) -> dict[str, Any]:
     return {
         "id": run.id,
         "url": public_url() + run.get_absolute_url(),
-        **{name: getattr(run, name) for name in (*fields, "members", "simulated", "imported")},
+        **{name: getattr(run, name) for name in (*fields, "spoiled", "members", "simulated", "imported")},
         "created_at": run.created_at.isoformat(),
         "post_count": run.board.post_count,
-        "usage": {"input_tokens": run.input_tokens, "output_tokens": run.output_tokens, "tokens": run.tokens},
+        "usage": {name: getattr(run, name) for name in USAGE_FIELDS},
         "head": run.board.head.as_json(),
     }

@@ -18,7 +18,7 @@ from runs.kit.cards import Card, cards
 from runs.kit.notes import WHOLE_RUN, notes_on
 from runs.kit.share_gate import readable_run, shareable
 from runs.models import Run
-from runs.record.results import closing_error, outcome_sentence, vote_history
+from runs.record.results import outcome_sentence, trouble_words, vote_history
 from runs.system.hooks import hooked
 
 SHARED_TABS = {"timeline": "", "threads": "threads/", "votes": "votes/", "graph": "graph/"}
@@ -73,7 +73,7 @@ class RunTab(TemplateView):
             "tabs": self.tabs,
             "run_notes": notes_on(run, Q(post=WHOLE_RUN)).get(WHOLE_RUN),
             "outcome": outcome_sentence(run, self.history),
-            "run_error": closing_error(run) if run.end_reason == "error" and self.can["viewer"] else "",
+            "run_error": trouble_words(run) if self.can["viewer"] else "",
             **self.get_tab_context(),
         }
 

@@ -11,7 +11,8 @@ from rich.text import Text
 from boards.chain import Record, posted
 from boards.posts import Posted, is_member, post_id
 from runs.models import Run
-from runs.record.results import closing_error, outcome_sentence, vote_history
+from runs.record.results import outcome_sentence, trouble_words, vote_history
+from runs.spec.money import dollars
 from runs.system.address import public_url
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -77,7 +78,8 @@ def print_record(console: Console, record: Record) -> None:
 
 def print_outcome(console: Console, run: Run) -> None:
     console.print(one_line(outcome_sentence(run, vote_history(run)), "bold"))
-    if run.end_reason == "error":
-        console.print(plain(closing_error(run), "red"), soft_wrap=True)
-    facts = f"{run.board.post_count} posts · {run.tokens:,} tokens · head {run.board.head_hash}"
+    if trouble := trouble_words(run):
+        console.print(plain(trouble, "red"), soft_wrap=True)
+    cost = f" · {dollars(run.cost)}" if run.cost else ""
+    facts = f"{run.board.post_count} posts · {run.tokens:,} tokens{cost} · head {run.board.head_hash}"
     console.print(plain(facts, "dim"), soft_wrap=True)

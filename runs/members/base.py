@@ -5,9 +5,10 @@ That is what lets another worker resume a run, and a replay reuse a turn.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
+from boards.causes import Cause
 from boards.posts import Posted
 from boards.votes import VoteRule
 from runs.spec.run import RunSpec
@@ -69,6 +70,38 @@ class Reply:
     model: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     tool_calls: tuple[ToolCall, ...] = ()
+    reasoning_tokens: int = 0
+    """These are among the output tokens."""
+    cached_tokens: int = 0
+    """These are among the input tokens."""
+    cost: float | None = None
+    """Dollars, or None if they are not known."""
+    usage_estimated: bool = False
+    """The server reported no tokens, so they were worked out from the lengths of the texts."""
+
+    @property
+    def usage(self) -> dict[str, Any]:
+        """What the record says of the tokens and cost. It leaves out what was not reported."""
+        usage: dict[str, Any] = {"input_tokens": self.input_tokens, "output_tokens": self.output_tokens}
+        if self.reasoning_tokens:
+            usage["reasoning_tokens"] = self.reasoning_tokens
+        if self.cached_tokens:
+            usage["cached_tokens"] = self.cached_tokens
+        if self.cost is not None:
+            usage["cost"] = self.cost
+        return usage
+
+    def unpaid(self) -> "Reply":
+        """Returns the same reply with no tokens and no cost, for a turn that uses it again."""
+        return replace(
+            self,
+            input_tokens=0,
+            output_tokens=0,
+            reasoning_tokens=0,
+            cached_tokens=0,
+            cost=None if self.cost is None else 0.0,
+            usage_estimated=False,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,9 +119,25 @@ class Context:
 class TurnError(Exception):
     """The member could not reply. The message enters the record, so it holds no secret."""
 
+    cause: Cause = "crash"
+
+    def __init__(self, message: str = "", cause: Cause | None = None, *, paid: Reply | None = None) -> None:
+        """`paid` is a reply that was charged for and cannot be used."""
+        super().__init__(message)
+        self.cause = cause or self.cause
+        self.paid = paid
+
+
+class ServiceError(TurnError):
+    """A service that the member depends on failed. The run is spoiled: it is neither right nor wrong."""
+
+    cause = "service"
+
 
 class SetupError(TurnError):
     """No retry can help: a wrong URL, key or model name. The run ends at once."""
+
+    cause = "setup"
 
 
 class Member(Protocol):

@@ -46,7 +46,9 @@ class CommandMember:
                     stop_when_full=True,
                 )
             except OSError as error:
-                raise TurnError(f"The command could not be started in {cwd}: {error.strerror}.") from None
+                raise TurnError(
+                    f"The command could not be started in {cwd}: {error.strerror}.", "internal"
+                ) from None
 
 
 def build(spec: CommandSpec, context: Context) -> CommandMember:

@@ -42,7 +42,10 @@ class ModelMember:
                 return self._as_reply(await self._call(conversation, has_answered=bool(turn.history)))
             except PassingError as error:
                 if (wait := next(waits, None)) is None:
-                    raise TurnError(f"{error} Tried {len(BACK_OFF_SECONDS) + 1} times.") from None
+                    raise TurnError(
+                        f"{error} Tried {len(BACK_OFF_SECONDS) + 1} times.",
+                        "rate_limit" if error.rate_limit else "service",
+                    ) from None
                 wait *= RATE_LIMIT_PATIENCE if error.rate_limit else 1
                 # Members of one round fail together, and should not all come back together.
                 await asyncio.sleep((error.retry_after or wait) + random.uniform(0, wait / 2))

@@ -43,7 +43,7 @@ async def explain(error: Exception, endpoint: Endpoint, has_answered: bool) -> T
     if isinstance(error, ai.UserError):
         return SetupError(f"{endpoint.model} cannot be called in this way. ({detail})")
     if isinstance(error, ai.ContentFilterError):
-        return TurnError(f"The provider's content filter stopped the reply. ({detail})")
+        return TurnError(f"The provider's content filter stopped the reply. ({detail})", "refusal")
     return PassingError(f"The answer from {endpoint.url} is not a model's reply. ({detail})")
 
 
@@ -58,13 +58,13 @@ async def _refused(error: ai.ModelHTTPError, endpoint: Endpoint, has_answered: b
             f"The server at {url} {trouble}. {said}", error.retry_after, rate_limit=status == 429
         )
     if isinstance(error, ai.ModelContextWindowExceededError):
-        return TurnError(f"The conversation no longer fits the context of {model}. {said}")
+        return TurnError(f"The conversation no longer fits the context of {model}. {said}", "overflow")
     if status in (401, 403) or isinstance(error, ai.ModelAuthenticationError) or "API key" in said:
         if endpoint.key_variable:
             return SetupError(f"The server at {url} refused the key in {endpoint.key_variable}. {said}")
         return SetupError(f"The server at {url} wants a key. Name its variable in api_key_env. {said}")
     if has_answered:
-        return TurnError(f"The server at {url} refused the request. {said}")
+        return TurnError(f"The server at {url} refused the request. {said}", "service")
     return SetupError(f"The server at {url} {await _what_is_wrong(endpoint, status)} {said}")
 
 

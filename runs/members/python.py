@@ -14,6 +14,7 @@ from pathlib import Path
 from boards.canonical import canonical
 from runs.members.base import Context, Reply, SetupError, Turn, TurnError
 from runs.spec.members import PythonSpec
+from runs.spec.money import MOST_DOLLARS
 from runs.system.redaction import secrets_in_environment, without_secrets
 
 type Agent = Callable[[Turn], object]
@@ -33,7 +34,7 @@ class PythonMember:
         try:
             said = await _call(self._agent, turn)
         except TurnError as error:
-            raise type(error)(self._clean(str(error))) from None
+            raise type(error)(self._clean(str(error)), error.cause) from None
         except (Exception, SystemExit) as error:
             raise TurnError(f"{self.target} raised {_described(error)}") from None
         if isinstance(said, str | None):
@@ -71,8 +72,11 @@ async def _call(agent: Agent, turn: Turn) -> object:
 def _unusable_field(reply: Reply) -> str | None:
     if not all(isinstance(text, str) for text in (reply.text, reply.reasoning)):
         return "text or reasoning is not a str"
-    if not all(type(count) is int and count >= 0 for count in (reply.input_tokens, reply.output_tokens)):
+    counts = (reply.input_tokens, reply.output_tokens, reply.reasoning_tokens, reply.cached_tokens)
+    if not all(type(count) is int and count >= 0 for count in counts):
         return "token counts are not whole numbers"
+    if reply.cost is not None and not (type(reply.cost) in (int, float) and 0 <= reply.cost <= MOST_DOLLARS):
+        return "cost is not a number of dollars"
     try:
         canonical([reply.model, reply.finish_reason, dict(reply.parameters)])
     except (ValueError, TypeError):

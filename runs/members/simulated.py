@@ -51,6 +51,7 @@ class SimulatedMember:
         return Reply(
             text,
             finish_reason="stop",
+            cost=0,
             input_tokens=read // CHARS_PER_TOKEN,
             output_tokens=len(text) // CHARS_PER_TOKEN,
             model="simulated",

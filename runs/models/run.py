@@ -14,6 +14,7 @@ END_REASONS = (
     *("agreed", "done", "check", "rounds", "after", "budget", "count", "idle", "stalled"),
     *("board_full", "members", "owner", "error", "imported"),
 )
+INTERRUPTED_ENDS = ("owner", "error")
 
 
 class Status(models.TextChoices):
@@ -51,6 +52,10 @@ class Run(models.Model):
     rounds = models.PositiveIntegerField(default=0)
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
+    reasoning_tokens = models.PositiveBigIntegerField(default=0)
+    cached_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.FloatField(null=True, help_text="Dollars. Null if any call's price is unknown.")
+    spoiled = models.BooleanField(default=False, help_text="It lost a turn to a service.")
     duration_ms = models.PositiveBigIntegerField(null=True)
 
     class Meta:
@@ -85,6 +90,11 @@ class Run(models.Model):
     def declared(self) -> Mode:
         """What its mode declares."""
         return mode_named(self.mode)
+
+    @property
+    def whole(self) -> bool:
+        """Whether it has ended, and nothing but its members and its own bounds decided how."""
+        return self.closed and not self.spoiled and self.end_reason not in INTERRUPTED_ENDS
 
     @property
     def tokens(self) -> int:

@@ -3,15 +3,17 @@
 from django.db.models import Q
 
 from boards.agreement import Ballot, plurality
+from boards.causes import CAUSES
 from boards.reading import records
 from runs.models import Run
 from runs.record.counting import votes_of
+from runs.record.faults import faults_of, spoiling_words
 from runs.spec.private_addresses import without_private_addresses
 
 ENDINGS = {
     "check": "A scheduled check passed.",
     "after": "Stopped at the time limit.",
-    "budget": "Stopped at the token budget.",
+    "budget": "Stopped at the budget.",
     "count": "Stopped at the limit on posts.",
     "idle": "Stopped after the board fell quiet.",
     "stalled": "Stalled: every member was asleep, and nothing could wake them.",
@@ -49,10 +51,28 @@ def outcome_sentence(run: Run, history: list[Ballot]) -> str:
     voters = votes_of(run).voters(history)
     if not run.closed:
         state = "Waiting for a worker." if run.status == "queued" else _running(run)
-        return " ".join(filter(None, [state, _lead(run, votes, voters)]))
+        return " ".join(filter(None, [state, _spoiling(run) if run.spoiled else _lead(run, votes, voters)]))
+    if run.spoiled:
+        return f"{_spoiling(run)} It is neither right nor wrong."
     verdict = {True: "Correct.", False: "Wrong." if run.answer else "", None: ""}[run.correct]
     tally = _agreement(run, history) if run.converged else _lead(run, votes, voters)
     return " ".join(filter(None, [_ending(run), tally, verdict]))
+
+
+def trouble_words(run: Run) -> str:
+    """Returns what stopped or spoiled the run, in the words of whatever failed. It may name addresses."""
+    error = closing_error(run) if run.end_reason == "error" else ""
+    return "\n".join(filter(None, [spoiling_words(run, unless_in=error) if run.spoiled else "", error]))
+
+
+def _spoiling(run: Run) -> str:
+    lost = [fault for fault in faults_of(run) if fault.spoils]
+    first = lost[0]
+    whose = "the verifier" if first.of_verifier else first.member
+    what = "gave no verdict" if first.of_verifier else "lost a turn"
+    when = f" in round {first.round}" if first.round else ""
+    more = f" In all, {len(lost):,} calls were lost." if len(lost) > 1 else ""
+    return f"Spoiled: {whose} {what}{when}, as {CAUSES[first.cause]}.{more}"
 
 
 def _running(run: Run) -> str:

@@ -35,9 +35,20 @@ def outcome(state: BoardState, *, votes_asked: bool, gold: str | None) -> dict[s
     }
 
 
+def without_verdict(outcome: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the outcome of a run that was spoiled or interrupted, and so is neither right nor wrong."""
+    return {**outcome, "converged": None, "correct": None}
+
+
 def progress(state: BoardState) -> dict[str, Any]:
     status = "closed" if state.closed else "queued" if state.started_at is None else "running"
-    return {"status": status, "end_reason": state.end_reason, "rounds": state.round or 0, **state.usage}
+    return {
+        "status": status,
+        "end_reason": state.end_reason,
+        "rounds": state.round or 0,
+        "spoiled": state.spoiled,
+        **state.usage.as_json(),
+    }
 
 
 def ending(closed: Mapping[str, Any], at: int, started_at: int | None) -> dict[str, Any]:

@@ -28,7 +28,8 @@ def reply_facts(reply: Reply) -> dict[str, Any]:
         "model": reply.model,
         "parameters": dict(reply.parameters) or None,
         "finish_reason": reply.finish_reason,
-        "usage": {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens},
+        "usage": reply.usage,
+        "usage_estimated": reply.usage_estimated or None,
     }
 
 
@@ -80,6 +81,7 @@ class Call:
             model=data.get("model"),
             parameters=data.get("parameters", {}),
             tool_calls=self.tool_calls,
+            usage_estimated=data.get("usage_estimated", False),
             **data.get("usage", {}),
         )
 

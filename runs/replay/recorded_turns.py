@@ -5,7 +5,6 @@ Where it stands is a fold over the replay's own record, so another worker can go
 
 import sys
 from collections import Counter, deque
-from dataclasses import replace
 from typing import Any
 
 from boards.chain import Record
@@ -17,6 +16,7 @@ from runs.engine.lifecycle import close_on
 from runs.engine.turn_source import TurnSource, reusing
 from runs.meeting.comparison import Place
 from runs.models import Run
+from runs.record.faults import cause_of
 from runs.record.transcript import Call
 from runs.replay.copying import Copier
 from runs.replay.models import replay_of
@@ -204,9 +204,10 @@ class RecordedTurns(TurnSource):
         place = {key: call.started.data[key] for key in ("round", "turn", "attempt")}
         place |= {"started": call.started.seq, "ms": 0, "reused": old.finished.seq}
         if old.finished.data.get("failed"):
-            self.driver.turns.fail(board, name, old.finished.texts["error"], place)
+            lost = {"cause": cause_of(old.finished)}
+            self.driver.turns.fail(board, name, old.finished.texts["error"], place | lost)
             return False
-        reply = replace(old.as_reply(), input_tokens=0, output_tokens=0)
+        reply = old.as_reply().unpaid()
         turn = self.driver.turns.record(board, name, reply, place)
         if not (self.terms.keeps(round) or old.finished.withheld):
             # The same reply can have another effect now, as when another member has taken a key first.
@@ -242,7 +243,7 @@ class RecordedTurns(TurnSource):
         elif old.type == "held":
             self.copier.evidence(board, old)
         elif old.type == "turn":
-            self.driver.turns.fail(board, name, old.texts["error"], dict(link))
+            self.driver.turns.fail(board, name, old.texts["error"], {**link, "cause": cause_of(old)})
 
     def finish_step(self, board: Writer) -> None:
         """Withholds what the source does in the transaction that wrote it, so that nobody sees it."""

@@ -86,6 +86,9 @@ class Report:
         before, after = self.replay.source, self.replay.run
         if not after.closed:
             return ""
+        sides = ((before, "the source"), (after, "the replay"))
+        if reasons := [_not_whole(run, name) for run, name in sides if not run.whole]:
+            return f"The outcomes cannot be compared: {', and '.join(reasons)}."
         old, new = (spelled(run, run.answer) if run.answer else "no answer" for run in (before, after))
         changes = [
             before.answer != after.answer and f"The answer changed from {old} to {new}.",
@@ -97,6 +100,12 @@ class Report:
         if before.end_reason != after.end_reason and before.converged == after.converged:
             changes.append(f"Its end reason is {after.end_reason}, not {before.end_reason}.")
         return " ".join(change for change in changes if change) or "The outcome is the same."
+
+
+def _not_whole(run: Run, name: str) -> str:
+    if run.spoiled:
+        return f"{name} was spoiled by a service"
+    return f"{name} was {'closed by hand' if run.end_reason == 'owner' else 'stopped by an error'}"
 
 
 def replay_json(run: Run) -> dict[str, Any]:

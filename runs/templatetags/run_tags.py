@@ -41,6 +41,8 @@ def run_status(run: Run) -> dict[str, str]:
 def _status(run: Run) -> tuple[str, str]:
     if not run.closed:
         return ("Queued", "") if run.status == "queued" else ("Live", "live")
+    if run.spoiled and run.end_reason != "error":
+        return "Spoiled", "bad"
     if run.end_reason == "done":
         return ("Verified", "good") if run.verified else ("Done, unverified", "info")
     if run.converged:

@@ -10,11 +10,13 @@ from django.utils.timesince import timesince
 
 from runs.kit.colours import member_colour, series_colour
 from runs.kit.markdown import render_markdown
+from runs.spec.money import dollars
 
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("colour", member_colour)
 register.filter("series", series_colour)
+register.filter("dollars", dollars)
 
 
 @register.filter

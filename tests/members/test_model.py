@@ -93,7 +93,7 @@ def test_three_hangs_drop_the_member_and_block_agreement(models):
     models.answer = in_turn(HANG)
     run = finished_run(models.member("ann"), script("bob", "VOTE: Go"), rounds=4, turn_timeout="1s")
 
-    assert (run.end_reason, run_json(run)["converged"]) == ("rounds", False)
+    assert (run.end_reason, run.spoiled, run.converged) == ("rounds", True, None)
     assert errors(run) == ["No reply within the time limit of 1s."] * 3
     assert [entry.member for entry in entries(run, "member_dropped")] == ["ann"]
 

@@ -103,6 +103,22 @@ class NewSeat(Shape):
     token: str = Field(description="Shown this once.")
 
 
+class Usage(Shape):
+    input_tokens: int
+    output_tokens: int
+    tokens: int
+    reasoning_tokens: int = Field(description="These are among the output tokens.")
+    cached_tokens: int = Field(description="These are among the input tokens.")
+    cost: float | None = Field(description="Dollars. Null if any call's price is unknown.")
+
+
+class Fault(Shape):
+    member: str
+    round: int | None
+    cause: str
+    message: str
+
+
 class RunLine(Shape):
     id: str
     url: str
@@ -115,13 +131,14 @@ class RunLine(Shape):
     answer: str | None
     correct: bool | None
     verified: bool | None
+    spoiled: bool = Field(description="It lost a turn to a service, and so is neither right nor wrong.")
     rounds: int
     members: list[str]
     simulated: bool
     imported: bool
     created_at: str
     post_count: int
-    usage: dict[str, int]
+    usage: Usage
     head: Head
 
 
@@ -135,6 +152,7 @@ class Vote(Shape):
 class Run(RunLine):
     votes: dict[str, str]
     vote_history: list[Vote]
+    faults: list[Fault] = Field(description="The turns that were lost.")
     unparsed: list[str] = Field(description="The results in which no vote could be read.")
 
 

@@ -45,5 +45,7 @@ def _table(runs: list[Run], total: int) -> Table:
 
 
 def _outcome(run: Run) -> str:
+    if run.closed and run.spoiled:
+        return "spoiled"
     answer = f": {spelled(run, run.answer)}" if run.answer else ""
     return f"{run.end_reason or run.status}{answer}" + {True: " ✓", False: " ✗", None: ""}[run.correct]

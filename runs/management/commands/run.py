@@ -47,5 +47,5 @@ class Command(SwarmboardCommand):
             self.console().print(plain(f"Exported to {out}", "dim"), soft_wrap=True)
         if self.json:
             self.print_json(run_json_with_posts(run))
-        if run.end_reason in FAILED_ENDS:
+        if run.spoiled or run.end_reason in FAILED_ENDS:
             raise CommandError(f"Run {run.id} failed.")

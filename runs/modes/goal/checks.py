@@ -7,6 +7,7 @@ from boards.chain import Record
 from boards.posts import RUNNER, Posted
 from boards.writer import Writer
 from runs.engine.jobs import Job, Jobs
+from runs.engine.losses import loss_facts
 from runs.members.build import build_member
 from runs.modes.goal.judge import Judge
 from runs.modes.goal.verifiers import CommandVerifier, Verdict, Verifier
@@ -36,11 +37,18 @@ class Checks:
     def record(self, board: Writer, started: Record, job: Job) -> None:
         verdict: Verdict = job.result
         if isinstance(job.error, TimeoutError):
-            verdict = Verdict(False, "", {"timed_out": True})
+            verdict = self._out_of_time()
         elif job.error is not None:
-            verdict = Verdict(False, str(job.error), {"error": True})
+            verdict = Verdict(False, str(job.error), {"error": True, **loss_facts(job.error)})
         facts = {"started": started.seq, "trigger": started.data["trigger"], "passed": verdict.passed}
         board.append("check", {**facts, **verdict.facts}, {"output": verdict.output, **verdict.texts})
+
+    def _out_of_time(self) -> Verdict:
+        """A command may hang on the members' own work. A judge that hangs says nothing about it."""
+        if self.spec.judge is None:
+            return Verdict(False, "", {"timed_out": True})
+        words = f"No reply within the time limit of {self.spec.check_timeout}."
+        return Verdict(False, words, {"timed_out": True, "cause": "no_reply"})
 
     def report_failure(self, board: Writer, check: Record) -> None:
         again = f"Fix what is wrong, then say {self.spec.conditions.said} again."

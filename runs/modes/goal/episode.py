@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from boards.chain import Record
+from boards.usage import Usage
 
 _FROM_CLOSING = ("end_reason", "verified", "converged", "answer", "correct", "overshoot")
 _FROM_POLICY = ("initiation_policy", "termination_policy", "routing", "harness_mode", "harness_digest")
@@ -43,7 +44,7 @@ class _Tally:
     def __init__(self) -> None:
         self.latest: dict[str, Record] = {}
         self.counts: Counter[str] = Counter()
-        self.usage = Counter(input_tokens=0, output_tokens=0)
+        self.usage = Usage()
         self.starter: str | None = None
         self.started: dict[str, str] = {}
         self.confirmed: list[str] = []
@@ -55,7 +56,7 @@ class _Tally:
         self.head = {"seq": record.seq, "hash": record.hash}
         self.latest[record.type] = record
         self.counts[record.type] += 1
-        self.usage.update(data.get("usage", {}))
+        self.usage.add(data.get("usage", {}))
         match record.type, data.get("event"):
             case "policy", "starter_selected":
                 self.starter = record.member
@@ -90,7 +91,7 @@ class _Tally:
             "turns": self.counts["turn"],
             "repeats": self.counts["repeats"],
             "contested_keys": len(self.contested),
-            "usage": dict(self.usage),
+            "usage": self.usage.as_json(),
             "duration_ms": self._duration(),
             "head": self.head,
         }

@@ -16,7 +16,7 @@ class SwarmDriver(Driver):
             for name in self.awaited(state):
                 if self.is_external(name):
                     error = f"No result within the time limit of {self.spec.turn_timeout}."
-                    self.turns.fail(board, name, error, {"round": state.round})
+                    self.turns.fail(board, name, error, {"round": state.round, "cause": "timeout"})
         # A round with a voice missing decides nothing. The bound that silenced it closes the run next.
         if self._round_is_over(state) and not self.left_a_reply_out:
             self.end_round(board)

@@ -53,7 +53,7 @@ class Command(SwarmboardCommand):
         self._print_report(Report(run.replay))
         if self.json:
             self.print_json(run_json_with_posts(run))
-        if run.end_reason in FAILED_ENDS:
+        if run.spoiled or run.end_reason in FAILED_ENDS:
             raise CommandError(f"Run {run.id} failed.")
         return None
 

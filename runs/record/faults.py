@@ -1,0 +1,81 @@
+"""The turns that a run lost, and whose fault each was."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q
+
+from boards.causes import CAUSES, spoils
+from boards.chain import Record
+from boards.reading import records
+from boards.text import listed
+from runs.models import Run
+
+JUDGE = "judge"
+"""The name under which a verifier's faults are listed."""
+MOST_LINES = 5
+
+# Version 0.1.0 stored no cause. It began a model's own faults with these words.
+_OWN_CAUSE_OF_OPENING = {"The conversation no longer fits": "overflow", "The provider's content": "refusal"}
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    member: str
+    round: int | None
+    cause: str
+    message: str
+    seq: int
+    of_verifier: bool = False
+
+    @property
+    def spoils(self) -> bool:
+        return spoils(self.cause)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"member": self.member, "round": self.round, "cause": self.cause, "message": self.message}
+
+
+def faults_of(run: Run) -> list[Fault]:
+    return faults_in(records(run.id, Q(type__in=("turn", "check"))))
+
+
+def faults_in(entries: Iterable[Record]) -> list[Fault]:
+    faults = []
+    for entry in entries:
+        if cause := cause_of(entry):
+            of_verifier = entry.type == "check"
+            member = JUDGE if of_verifier else entry.member
+            message = entry.texts.get("output" if of_verifier else "error", "")
+            faults.append(Fault(member, entry.data.get("round"), cause, message, entry.seq, of_verifier))
+    return faults
+
+
+def cause_of(entry: Record) -> str | None:
+    """Returns why this entry's turn or verdict was lost, or None if it tells of no loss."""
+    if entry.type in ("turn", "check") and entry.data.get("cause") in CAUSES:
+        return str(entry.data["cause"])
+    if entry.type != "turn" or not entry.data.get("failed"):
+        return None
+    if entry.data.get("setup"):
+        return "setup"
+    message, called_a_model = entry.texts.get("error", ""), "model" in entry.data
+    if message.startswith(("No reply within", "No result within")):
+        return "no_reply" if called_a_model else "timeout"
+    if not called_a_model:
+        return "crash"
+    own_causes = (cause for words, cause in _OWN_CAUSE_OF_OPENING.items() if message.startswith(words))
+    return next(own_causes, "service")
+
+
+def spoiling_words(run: Run, unless_in: str = "") -> str:
+    """Returns what the services said when they spoiled a run: each message once, after those it stopped."""
+    stopped: dict[str, dict[str, None]] = {}
+    for fault in faults_of(run):
+        if fault.spoils and fault.message not in unless_in:
+            stopped.setdefault(fault.message, {})[fault.member] = None
+    lines = [f"{listed(list(members))}: {message}" for message, members in stopped.items()]
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES:] = [f"There are {len(lines) - MOST_LINES:,} more messages in the record."]
+    return "\n".join(lines)
