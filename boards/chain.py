@@ -54,6 +54,10 @@ class Sealed:
         """With all that is stored of it. Pass it through `Withheld.mask` before anybody sees it."""
         return record_of(orjson.loads(self.body), self.hash, self.texts)
 
+    def commits_by_digest(self, paths: Iterable[str]) -> bool:
+        """Whether these details could be left out with the hash still holding."""
+        return set(paths).issubset(orjson.loads(self.body)["texts"])
+
 
 class BrokenChain(Exception):
     def __init__(self, seq: int, problem: str) -> None:

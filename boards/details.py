@@ -61,6 +61,11 @@ def field_of(path: str) -> str:
     return next((step for step in reversed(path.split("/")) if not step.isdigit()), "")
 
 
+def is_commonplace(value: str) -> bool:
+    """Whether it is a short word or a short number, such as "rust" or "42", and so no secret in itself."""
+    return len(value) <= 12 and not (any(map(str.isdigit, value)) and any(map(str.isalpha, value)))
+
+
 def _changed_table(
     table: Mapping[str, Any], path: str, change: Callable[[str, Detail], Any], *, is_seat: bool
 ) -> dict[str, Any]:

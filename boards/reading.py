@@ -57,6 +57,10 @@ def withheld_seqs(board_id: str) -> set[int]:
     return set(withheld_in(board_id).seqs)
 
 
+def format_of(board_id: str) -> int:
+    return int(next(unmasked_records(board_id, Q(seq=1))).data["format"])
+
+
 def posts_of(board_id: str) -> QuerySet[Post]:
     return Post.objects.filter(board_id=board_id).order_by("number")
 
@@ -105,8 +109,22 @@ def page_of_all(board_id: str, cursor: object = None, limit: object = None) -> P
 def records(board_id: str, where: Q | None = None, *, after: int = 0) -> Iterator[Record]:
     """Entries in order, in bounded memory. `where` may test `type`, `member` and `seq`."""
     withheld = withheld_in(board_id)
-    for _, sealed in sealed_entries(board_id, where, after=after):
-        yield withheld.mask(sealed.open())
+    yield from map(withheld.mask, unmasked_records(board_id, where, after=after))
+
+
+def unmasked_records(board_id: str, where: Q | None = None, *, after: int = 0) -> Iterator[Record]:
+    """Entries with all that is withheld of them still in place: never show these."""
+    return (sealed.open() for _, sealed in sealed_entries(board_id, where, after=after))
+
+
+def votes_cast(board_id: str, posts: QuerySet[Post]) -> list[Posted]:
+    """A selection from `posts_of(board_id)` with only who voted for what, and when. No text is read."""
+    rows = list(posts.values_list("number", "author", "kind", "round", "vote", "seq"))
+    withheld = withheld_in(board_id)
+    return [
+        Posted(number, author, kind, "", round=round, vote=withheld.mask_vote(seq, vote), seq=seq)
+        for number, author, kind, round, vote, seq in rows
+    ]
 
 
 def sealed_entries(board_id: str, where: Q | None = None, *, after: int = 0) -> Iterator[tuple[int, Sealed]]:

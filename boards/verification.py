@@ -1,5 +1,6 @@
 """Checks a chain, and that every row which the pages show agrees with it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -13,6 +14,11 @@ from boards.posts import Head, post_id
 from boards.reading import in_chunks
 from boards.rows import ENTRY_COLUMNS, MIRROR_COLUMNS, POST_COLUMNS, entry_row, mirror_row, post_row
 from boards.state import BoardState
+from boards.text import quoted
+
+HASH_DIGITS = 64
+# As many as the pages show of a head.
+FEWEST_DIGITS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +29,8 @@ class Verdict:
     """The first entry at fault."""
     after_saved_head: int | None = None
     """How many entries follow the saved head, where one was given."""
+    digits_compared: int = HASH_DIGITS
+    """Fewer if the saved head was shortened."""
 
     @property
     def ok(self) -> bool:
@@ -35,6 +43,8 @@ class Verdict:
         saved = {None: "", 0: " It is the saved head."}.get(
             later, f" The saved head is in the chain; entries after it: {later}."
         )
+        if self.digits_compared < HASH_DIGITS:
+            saved += f" Only its first {self.digits_compared} digits were given, which proves less than all."
         return f"Verified {self.head.seq:,} entries, to head {self.head.hash}.{saved}"
 
     def as_json(self) -> dict[str, Any]:
@@ -43,24 +53,49 @@ class Verdict:
         return {"ok": self.ok, "head": head, **found}
 
 
+def saved_head_problem(saved_head: str) -> str | None:
+    """Why it cannot be compared with a head. A slip in copying it says nothing about the record."""
+    digits = _digits(saved_head)
+    if re.fullmatch(f"[0-9a-f]{{{FEWEST_DIGITS},{HASH_DIGITS}}}", digits):
+        return None
+    return (
+        f"{quoted(saved_head)} is not a head, so nothing was compared. "
+        f"Give its {HASH_DIGITS} hexadecimal digits, or at least the first {FEWEST_DIGITS}."
+    )
+
+
+def is_saved_head(hash: str, saved_head: str) -> bool:
+    return hash.startswith(_digits(saved_head))
+
+
+def digits_in(saved_head: str) -> int:
+    return len(_digits(saved_head))
+
+
+def _digits(saved_head: str) -> str:
+    """Without the ellipsis that follows a shortened head."""
+    return saved_head.strip().rstrip(".…").lower()
+
+
 def verdict_on(records: Iterable[Record], saved_head: str | None = None) -> Verdict:
     """Reads `records`, such as those of `checked`, to their end or their first `BrokenChain`."""
     head, saved_seq = None, None
-    wanted = saved_head and saved_head.strip().lower()
     try:
         for record in records:
             head = Head(record.seq, record.hash)
-            if record.hash == wanted:
+            if saved_head and is_saved_head(record.hash, saved_head):
                 saved_seq = record.seq
     except BrokenChain as broken:
         return Verdict(problem=str(broken), seq=broken.seq)
     if saved_head is None:
         return Verdict(head)
+    if problem := saved_head_problem(saved_head):
+        return Verdict(head, problem)
     if saved_seq is None or head is None:
         return Verdict(
             head, "The saved head is not in this chain: it was cut short, rebuilt, or is another's."
         )
-    return Verdict(head, after_saved_head=head.seq - saved_seq)
+    return Verdict(head, after_saved_head=head.seq - saved_seq, digits_compared=digits_in(saved_head))
 
 
 def verify_board(board_id: str, saved_head: str | None = None) -> Verdict:

@@ -1,20 +1,23 @@
 """Verifies an export. It reads only the files: no database."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-from boards.chain import checked
+from boards.chain import checked, posted
+from boards.masking import stand_in_number
 from boards.posts import Head
-from boards.verification import Verdict, verdict_on
-from runs.export.derived import EPISODE, REPORT, Derived, spec_in
+from boards.text import listed
+from boards.verification import Verdict, digits_in, is_saved_head, saved_head_problem, verdict_on
+from runs.export.derived import EPISODE, KEPT_VOTES, REPORT, Derived, spec_in
 from runs.export.description import read_description
-from runs.export.log import LOG, sealed_in
+from runs.export.log import LOG, records_in, sealed_in
 from runs.export.manifest import DESIGN, EXPERIMENT, MANIFEST, RUNS, first_unlisted, run_folders
 from runs.formats.files import BadFile, file_digest, is_zip, json_documents, unpacked
 from runs.record.extractors import EXTRACTORS
-from runs.record.scoring import first_extractor
+from runs.record.scoring import KeptVotes, first_extractor
 from runs.spec.modes import mode_named
 
 # What entries with sound hashes but a made-up shape raise.
@@ -29,9 +32,27 @@ def verify_export(path: Path, saved_head: str | None = None) -> Verdict:
     """Raises `BadFile` for something that is not an export at all."""
     if path.is_file() and is_zip(path):
         with unpacked(path) as folder:
-            inside = list(folder.iterdir())
-            return _verify_folder(inside[0] if len(inside) == 1 else folder, saved_head)
-    return _verify_folder(path.parent if path.name == LOG else path, saved_head)
+            return _verify_folder(_export_in(folder), saved_head)
+    return _verify_folder(path.parent if path.name == LOG else _export_in(path), saved_head)
+
+
+def _export_in(folder: Path) -> Path:
+    """The folder itself, or the one export that was unpacked into it, whatever else lies beside that."""
+    if _is_export(folder) or not folder.is_dir():
+        return folder
+    # Zipping the folder that a ZIP was unpacked into adds one more level.
+    for pattern in ("*", "*/*"):
+        exports = sorted(filter(_is_export, folder.glob(pattern)))
+        if len(exports) > 1:
+            names = listed([str(export.relative_to(folder)) for export in exports], limit=5)
+            raise BadFile(f"it holds {len(exports)} exports ({names}); name the one to verify")
+        if exports:
+            return exports[0]
+    return folder
+
+
+def _is_export(folder: Path) -> bool:
+    return any(os.path.lexists(folder / name) for name in (LOG, EPISODE, EXPERIMENT, MANIFEST))
 
 
 def rescored_with(log: Path) -> str | None:
@@ -43,6 +64,21 @@ def rescored_with(log: Path) -> str | None:
         return named if mode_named(spec["mode"]).extracts_votes and named in others else None
     except MALFORMED:
         return None
+
+
+def votes_kept(log: Path) -> KeptVotes:
+    """What a rescored run's export says of votes that its own texts cannot give. Others are left out."""
+    if not rescored_with(log):
+        return {}
+    stated = next(json_documents(log.with_name(EPISODE)))[1].get(KEPT_VOTES, {})
+    gold = spec_in(log).get("vote", {}).get("gold")
+    kept = {}
+    for post in map(posted, records_in(log, "post")) if stated else ():
+        vote = stated.get(post.id)
+        is_withheld_gold = stand_in_number(vote) and vote == gold
+        if post.id in stated and isinstance(vote, str | None) and (post.withheld or is_withheld_gold):
+            kept[post.number] = vote
+    return kept
 
 
 def _verify_folder(folder: Path, saved_head: str | None) -> Verdict:
@@ -61,11 +97,12 @@ def _verify_folder(folder: Path, saved_head: str | None) -> Verdict:
 
 
 def _verify_run(folder: Path, saved_head: str | None) -> Verdict:
-    verdict = verdict_on(checked(sealed_in(folder / LOG)), saved_head)
+    log = folder / LOG
+    verdict = verdict_on(checked(sealed_in(log)), saved_head)
     if not verdict.ok:
         return verdict
     try:
-        for name, content in Derived(folder, rescored_with(folder / LOG)).files().items():
+        for name, content in Derived(folder, rescored_with(log), votes_kept(log)).files().items():
             if line := _first_difference(folder / name, content()):
                 return replace(verdict, problem=_disagreement(folder, name, line))
     except MALFORMED:
@@ -115,6 +152,8 @@ def _verify_experiment(folder: Path, saved_head: str | None) -> Verdict:
     head = Head(entries, file_digest(folder / MANIFEST))
     if saved_head is None:
         return Verdict(head)
-    if saved_head.strip().lower() != head.hash:
+    if problem := saved_head_problem(saved_head):
+        return Verdict(head, problem)
+    if not is_saved_head(head.hash, saved_head):
         return Verdict(head, "The saved head is not this export's: it was changed, or is another.")
-    return Verdict(head, after_saved_head=0)
+    return Verdict(head, after_saved_head=0, digits_compared=digits_in(saved_head))

@@ -13,7 +13,7 @@ from runs.export.log import LOG, records_in
 from runs.formats.files import file_digest
 from runs.formats.safe_csv import csv_lines
 from runs.modes.goal.episode import check_results, episode, policy_events
-from runs.record.scoring import first_extractor, normalised_gold, outcome, turns_under
+from runs.record.scoring import KeptVotes, first_extractor, normalised_gold, outcome, turns_under
 
 EPISODE = "episode.json"
 POLICY, CHECKS = "policy.ndjson", "checks.ndjson"
@@ -21,17 +21,21 @@ POSTS, VOTES = "posts.csv", "votes.csv"
 REPORT = "report.html"
 RUN_FILES = (LOG, EPISODE, POLICY, CHECKS, POSTS, VOTES, REPORT)
 FORMAT = 1
+KEPT_VOTES = "withheld_votes"
 
 
 class Derived:
-    """`rescored_with` is the one fact that the chain does not hold: it is recorded in `episode.json`."""
+    """A rescoring is the one thing that the chain does not hold, so `episode.json` records it.
 
-    def __init__(self, folder: Path, rescored_with: str | None) -> None:
+    `kept` has the votes that the extractor read from texts which are withheld.
+    """
+
+    def __init__(self, folder: Path, rescored_with: str | None, kept: KeptVotes) -> None:
         self.folder, self.log = folder, folder / LOG
-        self.rescored_with = rescored_with
+        self.rescored_with, self.kept = rescored_with, kept
         self.spec = spec_in(self.log)
         posts = records_in(self.log, "post")
-        self.turns = list(turns_under(rescored_with, self.spec, posts)) if rescored_with else None
+        self.turns = list(turns_under(rescored_with, self.spec, posts, kept)) if rescored_with else None
 
     def files(self) -> dict[str, Callable[[], Iterable[str]]]:
         return {
@@ -56,7 +60,10 @@ class Derived:
         summary = episode(records_in(self.log))
         if self.turns is not None:
             summary |= outcome(self.turns, normalised_gold(self.spec, self.rescored_with))
-        return summary | {"extractor": self.rescored_with or first_extractor(self.spec)}
+        summary["extractor"] = self.rescored_with or first_extractor(self.spec)
+        if self.kept:
+            summary[KEPT_VOTES] = {post_id(number): vote for number, vote in sorted(self.kept.items())}
+        return summary
 
     def _episode(self) -> Iterator[str]:
         about = {"report_sha256": file_digest(self.folder / REPORT), "export_format": FORMAT}

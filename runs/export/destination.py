@@ -15,6 +15,7 @@ from runs.export.description import read_description
 from runs.export.exporting import export
 from runs.export.log import LOG, board_of
 from runs.export.manifest import MANIFEST, OWN_FILES, RUNS
+from runs.export.refusal import NotExportable
 from runs.kit.commands import BadInput
 from runs.models import Run
 
@@ -35,6 +36,8 @@ def ready_folder(folder: Path, subject: Run | Experiment | None = None) -> None:
 def export_to(subject: Run | Experiment, folder: Path) -> Head:
     try:
         return export(subject, folder)
+    except NotExportable as refusal:
+        raise CommandError(str(refusal)) from None
     except OSError as error:
         raise CommandError(f"The export to {folder} failed: {error.strerror}.") from None
 

@@ -12,12 +12,16 @@ from runs.experiments.reports import report
 from runs.export.derived import REPORT
 from runs.export.description import DescribedCell, Description
 from runs.export.manifest import EXPERIMENT, MANIFEST, RESULTS, RUNS, manifest_lines
+from runs.export.refusal import check_exportable
 from runs.export.writing import write_run, write_text
 from runs.formats.files import file_digest
 
 
 def write_experiment(experiment: Experiment, folder: Path) -> Head:
     """The head's `seq` counts the entries of all its runs."""
+    for run_id in experiment.cells.exclude(run__board__withheld="[]").values_list("run_id", flat=True):
+        if run_id:
+            check_exportable(run_id)
     folder.mkdir(parents=True, exist_ok=True)
     cells = list(experiment.cells.select_related("run"))
     finished = [cell for cell in cells if cell.status == Cell.Status.FINISHED]

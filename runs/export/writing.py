@@ -13,8 +13,9 @@ from boards.posts import Head
 from boards.reading import sealed_entries
 from runs.export.derived import REPORT, Derived
 from runs.export.log import LOG, line_of
+from runs.export.refusal import check_exportable
 from runs.models import Run
-from runs.record.origins import rescored_with
+from runs.record.origins import rescored_votes_kept, rescored_with
 from runs.record.results import outcome_sentence, vote_history
 
 POSTS_IN_REPORT = 2000
@@ -22,10 +23,13 @@ POSTS_IN_REPORT = 2000
 
 def write_run(run: Run, folder: Path) -> Head:
     """A live run is exported as far as it has come."""
+    board = Board.objects.get(pk=run.id)
+    # After the board was read, so that the check covers all that is withheld up to its head.
+    check_exportable(run.id)
     folder.mkdir(parents=True, exist_ok=True)
     run.refresh_from_db()
-    head = _write_log(run, folder / LOG)
-    derived = Derived(folder, rescored_with(run))
+    head = _write_log(board, folder / LOG)
+    derived = Derived(folder, rescored_with(run), rescored_votes_kept(run))
     write_text(folder / REPORT, [_report(run, head, derived)])
     for name, content in derived.files().items():
         write_text(folder / name, content())
@@ -37,11 +41,10 @@ def write_text(path: Path, pieces: Iterable[str]) -> None:
         stream.writelines(pieces)
 
 
-def _write_log(run: Run, path: Path) -> Head:
-    board = Board.objects.get(pk=run.id)
+def _write_log(board: Board, path: Path) -> Head:
     withheld = Withheld.from_text(board.withheld)
     with path.open("wb") as stream:
-        for seq, sealed in takewhile(lambda entry: entry[0] <= board.head_seq, sealed_entries(run.id)):
+        for seq, sealed in takewhile(lambda entry: entry[0] <= board.head_seq, sealed_entries(board.id)):
             stream.write(line_of(withheld.strip(seq, sealed)))
     return board.head
 

@@ -15,7 +15,7 @@ from boards.posts import KINDS, Head
 from boards.state import BoardState
 from boards.text import storable, storable_json
 from boards.writer import restore, write
-from runs.export.checking import MALFORMED, rescored_with
+from runs.export.checking import MALFORMED, rescored_with, votes_kept
 from runs.export.description import ID_PATTERN
 from runs.export.log import records_in, sealed_in
 from runs.formats.files import BadFile, file_digest
@@ -40,6 +40,7 @@ class Restoration:
         try:
             self.id, self.head, self._row = _run_in(log)
             self._rescored_with = rescored_with(log)
+            self._votes_kept = votes_kept(log)
         except SpecError as error:
             raise BadFile(f"the export's spec is not one that this version can read: {error}") from None
         except BadFile:
@@ -72,7 +73,7 @@ class Restoration:
             return
         if self._rescored_with:
             spec = self._row["spec_data"]
-            turns = turns_under(self._rescored_with, spec, records_in(self.log, "post"))
+            turns = turns_under(self._rescored_with, spec, records_in(self.log, "post"), self._votes_kept)
             self._row |= outcome(turns, normalised_gold(spec, self._rescored_with))
         entries = sealed_in(self.log)
         yield Step(partial(self._open, next(entries), file_digest(self.log)), OPENING_A_RUN, 1)
@@ -88,7 +89,11 @@ class Restoration:
         if not Origin.objects.filter(pk=self.id).exists():
             restore([opened])
             Origin.objects.create(
-                board_id=self.id, file=file, position=0, rescored_with=self._rescored_with or ""
+                board_id=self.id,
+                file=file,
+                position=0,
+                rescored_with=self._rescored_with or "",
+                withheld_votes={self._rescored_with: self._votes_kept} if self._votes_kept else {},
             )
 
     def _add(self, batch: list[tuple[Sealed, Record]]) -> None:

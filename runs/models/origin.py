@@ -13,6 +13,9 @@ class Origin(models.Model):
         default=0, help_text="An interrupted import carries on from here."
     )
     rescored_with = models.CharField(max_length=32, blank=True)
+    withheld_votes = models.JSONField(
+        default=dict, help_text="From a rescored run's export: its withheld posts' votes, by extractor."
+    )
 
     class Meta:
         app_label = "importers"

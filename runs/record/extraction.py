@@ -13,6 +13,7 @@ from runs.models import Run
 from runs.record.extractors import EXTRACTORS, Extractor, Found
 from runs.record.origins import extractor_of
 from runs.record.scoring import last_round_votes, turns_under
+from runs.record.withheld_votes import kept_votes
 
 AROUND = 90
 TRIED_ON = 500
@@ -57,7 +58,7 @@ def trials(run: Run) -> list[Trial]:
     posts = list(islice(records(run.id, Q(type="post")), TRIED_ON))
     results = []
     for name, extractor in EXTRACTORS.items():
-        history = ballots(turns_under(name, run.spec_data, posts))
+        history = ballots(turns_under(name, run.spec_data, posts, kept_votes(run, name)))
         parsed = sum(ballot.vote is not None for ballot in history)
         results.append(Trial(extractor, parsed, len(history), plurality(last_round_votes(history).values())))
     return results

@@ -6,9 +6,10 @@ from django.db.models import Q
 
 from boards.models import Board
 from boards.posts import Posted
-from boards.reading import records
+from boards.reading import format_of, records, withheld_in
 from runs.models import Origin, Run
-from runs.record.scoring import first_extractor, turns_under
+from runs.record.scoring import KeptVotes, first_extractor, normalised_gold, outcome, turns_under
+from runs.record.withheld_votes import kept_votes
 
 # Enough for the runs that one transaction rescores.
 _KEPT = 32
@@ -32,18 +33,43 @@ def extractor_of(run: Run) -> str | None:
 def rescored_turns(run: Run) -> list[Posted] | None:
     """None unless the run was scored again. These votes are stored nowhere: they follow from the record."""
     extractor = rescored_with(run)
-    return turns_with(run, extractor) if extractor else None
+    if extractor is None:
+        return None
+    return (
+        _turns(run, extractor, {}) if _scored_on_first_votes(run, extractor) else turns_with(run, extractor)
+    )
+
+
+def rescored_votes_kept(run: Run) -> KeptVotes:
+    """What an export needs, beside the texts that it holds, to give the same turns as `rescored_turns`."""
+    extractor = rescored_with(run)
+    return kept_votes(run, extractor) if extractor and not _scored_on_first_votes(run, extractor) else {}
 
 
 def turns_with(run: Run, extractor: str) -> list[Posted]:
     key = Board.objects.values_list("head_hash", flat=True).get(pk=run.id), extractor
     turns = _recent.get(key)
     if turns is None:
-        turns = list(turns_under(extractor, run.spec_data, records(run.id, Q(type="post"))))
+        turns = _turns(run, extractor, kept_votes(run, extractor))
         if len(_recent) >= _KEPT:
             _recent.clear()
         _recent[key] = turns
     return turns
+
+
+def _turns(run: Run, extractor: str, kept: KeptVotes) -> list[Posted]:
+    return list(turns_under(extractor, run.spec_data, records(run.id, Q(type="post")), kept))
+
+
+def _scored_on_first_votes(run: Run, extractor: str) -> bool:
+    """Whether 0.1.0 rescored the run after a withholding, which left withheld posts their first votes."""
+    if not withheld_in(run.id) or format_of(run.id) != 1:
+        return False
+    gold = normalised_gold(run.spec_data, extractor)
+    stored = Run.objects.values("converged", "answer", "correct").get(pk=run.id)
+    if stored == outcome(turns_with(run, extractor), gold):
+        return False
+    return stored == outcome(_turns(run, extractor, {}), gold)
 
 
 def origin_json(run: Run) -> dict[str, Any] | None:

@@ -8,11 +8,15 @@ from typing import Any
 
 from boards.agreement import Ballot, plurality
 from boards.chain import Record, posted
+from boards.masking import stand_in_number
 from boards.posts import Posted, is_member
 from runs.record.extractors import EXTRACTORS, Found
 from runs.spec.modes import mode_named
 
 IMPORTED = "imported"
+
+type KeptVotes = Mapping[int, str | None]
+"""By post number, the votes that an extractor read before something was withheld."""
 
 
 def first_extractor(spec: Mapping[str, Any]) -> str | None:
@@ -22,6 +26,8 @@ def first_extractor(spec: Mapping[str, Any]) -> str | None:
 
 def normalised_gold(spec: Mapping[str, Any], extractor: str | None) -> str | None:
     gold = spec.get("vote", {}).get("gold")
+    if stand_in_number(gold):
+        return str(gold)
     return EXTRACTORS[extractor].normalise(gold) if extractor and gold else None
 
 
@@ -33,14 +39,20 @@ def found_in(record: Record, extractor: str) -> Found | None:
     return EXTRACTORS[extractor].find(record.texts["text"], ballot)
 
 
-def turns_under(extractor: str, spec: Mapping[str, Any], records: Iterable[Record]) -> Iterator[Posted]:
-    """The posts that count as turns, as results without their text. A withheld one keeps its first vote."""
+def turns_under(
+    extractor: str, spec: Mapping[str, Any], records: Iterable[Record], kept: KeptVotes
+) -> Iterator[Posted]:
+    """The posts that count as turns, as results without their text.
+
+    A withheld post that is not among `kept` has the vote that the chain holds for it.
+    """
     marked = spec.get("source", {}).get("marks_results", False)
     for record in records:
         if record.type != "post" or not is_member(record.member):
             continue
         post = posted(record)
         vote = post.vote if record.withheld else (found := found_in(record, extractor)) and found.vote
+        vote = kept.get(post.number, vote)
         if is_turn(post.kind, post.round, vote, marked=marked):
             yield replace(post, kind="result", text="", vote=vote or None)
 

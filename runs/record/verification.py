@@ -26,20 +26,21 @@ def _records(run: Run) -> Iterator[Record]:
     def check_row(state: BoardState) -> None:
         if "spec" not in landmarks:
             raise BrokenChain(SPEC_SEQ, "should be the run's spec")
-        described = summary.description(spec_of(landmarks["spec"]))
+        described = summary.description(spec_of(state.withheld.mask_details(landmarks["spec"])))
         members = described.pop("members") + joined
-        _compare(row, described, landmarks["spec"])
+        # The run may have closed, or had something withheld, while the chain was being read.
+        latest = Run.objects.values().get(pk=run.pk)
+        _compare([row, latest], described, landmarks["spec"])
         closed = landmarks.get("closed")
         if closed is None:
             if row["status"] == "closed":
                 raise BrokenChain(state.head.seq + 1, "is missing: the run is closed, but its chain is not")
             return
-        # It may have closed while the chain was being read.
-        final = row if row["status"] == "closed" else Run.objects.values().get(pk=run.pk)
-        expected = summary.closed_row(state, closed) | {"members": members}
-        if (turns := rescored_turns(run)) is not None:
-            expected |= outcome(turns, normalised_gold(run.spec_data, extractor_of(run)))
-        _compare(final, expected, closed)
+        expected = summary.closed_row(state, state.withheld.mask_details(closed)) | {"members": members}
+        current = Run(**latest)
+        if (turns := rescored_turns(current)) is not None:
+            expected |= outcome(turns, normalised_gold(current.spec_data, extractor_of(current)))
+        _compare([row, latest], expected, closed)
 
     for record in stored_records(run.id, check_row):
         if record.type in ("spec", "closed"):
@@ -49,7 +50,7 @@ def _records(run: Run) -> Iterator[Record]:
         yield record
 
 
-def _compare(row: Any, expected: dict[str, Any], source: Record) -> None:
+def _compare(rows: list[Any], expected: dict[str, Any], source: Record) -> None:
     for name, value in expected.items():
-        if row[name] != value:
+        if all(row[name] != value for row in rows):
             raise BrokenChain(source.seq, f"differs from the archive's {name} for this run")

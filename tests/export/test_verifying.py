@@ -2,6 +2,7 @@ import csv
 import json
 import random
 import re
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from runs.experiments.models import Experiment
 from runs.export.checking import verify_export
 from runs.export.derived import RUN_FILES
 from runs.export.exporting import export
+from runs.formats.files import BadFile
 from runs.importers.rescoring import rescore
 from runs.models import Run
 from tests.export import verifier
@@ -141,3 +143,31 @@ def test_the_commands_export_and_verify_with_no_database(swarm, tmp_path):
     assert swarmboard_json("export", run["id"], "--out", tmp_path)["head"] == run["head"]
     refused = swarmboard("export", swarm.id, "--out", tmp_path)
     assert (refused.returncode, "would be lost" in refused.stderr) == (2, True)
+
+
+def test_an_export_is_found_however_it_was_unpacked_or_zipped_again(swarm, tmp_path):
+    unpacked = tmp_path / "unpacked"
+    head = export(swarm, unpacked / "run-one")
+    (unpacked / "__MACOSX/run-one").mkdir(parents=True)
+    (unpacked / "__MACOSX/run-one/._log.ndjson").write_bytes(b"\0\5\26\7")
+    (unpacked / ".DS_Store").write_bytes(b"\0")
+    beside = shutil.make_archive(tmp_path / "beside", "zip", unpacked)
+    nested = shutil.make_archive(tmp_path / "nested", "zip", tmp_path, "unpacked")
+    for path in (unpacked, beside, nested):
+        assert verify_export(Path(path), head.hash).after_saved_head == 0
+    export(swarm, unpacked / "run-two")
+    with pytest.raises(BadFile, match=r"2 exports \(run-one, run-two\)"):
+        verify_export(unpacked)
+
+
+@pytest.mark.parametrize("subject", ["swarm", "experiment"])
+def test_a_shortened_head_is_no_sign_of_tampering(subject, request, tmp_path):
+    folder = tmp_path / "out"
+    head = export(request.getfixturevalue(subject), folder).hash
+    assert "Only its first 12 digits" in verify_export(folder, head[:12].upper() + "…").sentence()
+    assert "Only" not in verify_export(folder, head).sentence()
+    another = f"{int(head[:12], 16) ^ 1:012x}"
+    assert "The saved head is not" in verify_export(folder, another).problem
+    for slip in (head[:7], head + "0", "z" * 64):
+        assert "is not a head, so nothing was compared" in verify_export(folder, slip).problem
+    assert swarmboard("verify", folder, "--head", head[:7]).returncode == 2

@@ -6,8 +6,6 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-import pytest
-
 from tests.support.services import postgresql_programs
 
 FOLDER = Path(__file__).parent / "v0_1_0"
@@ -16,15 +14,10 @@ RUNS = {name: stored["run"] for name, stored in FACTS["runs"].items()}
 POSTS = {name: stored["posts"] for name, stored in FACTS["runs"].items()}
 EXPERIMENTS = FACTS["experiments"]
 
-UNVERIFIABLE = "rescored then withheld"
+RESCORED_THEN_WITHHELD = "rescored then withheld"
 # 0.1.0 lost the withheld post's rescored vote, and a test must not hold later releases to that.
 for spoiled in ("answer", "correct", "converged", "votes", "vote_history", "unparsed"):
-    del RUNS[UNVERIFIABLE][spoiled]
-KNOWN_FAULT = pytest.mark.xfail(
-    strict=True,
-    raises=AssertionError,
-    reason="A rescored import does not verify once a post that it took a vote from is withheld",
-)
+    del RUNS[RESCORED_THEN_WITHHELD][spoiled]
 
 
 def unpack(name, folder):

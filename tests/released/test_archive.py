@@ -1,15 +1,16 @@
 """All that 0.1.0 stored is still there. No test here changes a run."""
 
+from collections import Counter
+
 import pytest
 
 from tests.released.installation import Installation
 from tests.released.stored import (
     EXPERIMENTS,
     FACTS,
-    KNOWN_FAULT,
     POSTS,
+    RESCORED_THEN_WITHHELD,
     RUNS,
-    UNVERIFIABLE,
     assert_holds,
     unpack,
 )
@@ -25,7 +26,6 @@ def person(archive):
 def assert_verified_with_the_same_heads(site):
     verdicts = site.verdicts()
     assert verdicts.keys() == FACTS["heads"].keys()
-    del verdicts[RUNS[UNVERIFIABLE]["id"]]
     for run_id, verdict in verdicts.items():
         assert_holds(verdict, {"id": run_id, "ok": True, "head": FACTS["heads"][run_id]})
 
@@ -38,10 +38,11 @@ def test_the_runs_verify_with_the_same_heads(archive):
     assert_verified_with_the_same_heads(archive)
 
 
-@KNOWN_FAULT
 def test_a_rescored_import_verifies_after_a_voting_post_was_withheld(archive):
-    run = RUNS[UNVERIFIABLE]
+    run = RUNS[RESCORED_THEN_WITHHELD]
     assert_holds(archive.get(f"/runs/{run['id']}/verify"), {"ok": True, "head": run["head"]})
+    shown = archive.get(f"/runs/{run['id']}")
+    assert Counter(shown["votes"].values()).most_common(1)[0][0] == shown["answer"]
 
 
 @pytest.mark.parametrize("name", RUNS)

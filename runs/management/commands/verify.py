@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from boards.models import Board
-from boards.verification import Verdict, verify_board
+from boards.verification import Verdict, saved_head_problem, verify_board
 from runs.export.checking import verify_export
 from runs.formats.files import BadFile
 from runs.kit.commands import BadInput, SwarmboardCommand, run_named
@@ -30,6 +30,8 @@ class Command(SwarmboardCommand):
         return not _is_path(options["target"])
 
     def handle(self, *args: Any, target: str | None, head: str | None, **options: Any) -> None:
+        if head is not None and (problem := saved_head_problem(head)):
+            raise BadInput(problem)
         if target and _is_path(target):
             verdicts = {target: _verify_path(Path(target), head)}
         elif target:
