@@ -148,6 +148,7 @@ def posted(record: Record) -> Posted:
         turn=data.get("turn"),
         cut_off=data.get("cut_off", False),
         reused=data.get("reused", False),
+        rewritten_by=data.get("rewritten_by"),
         withheld=record.withheld,
     )
 

@@ -15,7 +15,21 @@ type Detail = str | dict[str, Any]
 # Words of our own and members' names. The database finds entries by them, so they are never hidden.
 _FIXED = frozenset(
     (
-        *("member", "kind", "to", "holder", "roster", "by", "board", "mode", "type", "code", "event"),
+        *(
+            "member",
+            "kind",
+            "to",
+            "holder",
+            "roster",
+            "by",
+            "rewritten_by",
+            "muted",
+            "board",
+            "mode",
+            "type",
+            "code",
+            "event",
+        ),
         *("action", "end_reason", "trigger", "finish_reason", "hash", "digest", "extractor"),
     )
 )

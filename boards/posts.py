@@ -51,6 +51,8 @@ class Posted:
     cut_off: bool = False
     reused: bool = False
     """A replay took it from its source's record."""
+    rewritten_by: str | None = None
+    """In a replay, the person whose words these are, though members read them as the author's."""
     withheld: bool = False
 
     @property
@@ -77,6 +79,8 @@ class Posted:
             shown["cut_off"] = True
         if self.reused:
             shown["reused"] = True
+        if self.rewritten_by:
+            shown["rewritten_by"] = self.rewritten_by
         if self.withheld:
             shown["withheld"] = True
         return shown

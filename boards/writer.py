@@ -31,8 +31,8 @@ class Superseded(Exception):
 
 
 class Writer(Ledger):
-    reusing = False
-    """While a replay sets this, posts are marked as taken from its source."""
+    marks: Mapping[str, Any] = {}
+    """What a replay has each post say of itself for now: `reused`, or `rewritten_by`."""
 
     def post(self, author: str, fields: object, *, turn: int | None = None, cut_off: bool = False) -> Outcome:
         """`turn` is the seq of the recorded reply that the draft was read from."""
@@ -116,7 +116,7 @@ class Writer(Ledger):
         return self.append("withheld", data, {"reason": reason})
 
     def _accept(self, author: str, draft: Draft, **marks: Any) -> Accepted:
-        data = self._post_data(author, draft, round=self.state.round, reused=self.reusing, **marks)
+        data = self._post_data(author, draft, round=self.state.round, **self.marks, **marks)
         post = posted(self._seal("post", data, {"text": draft.text}))
         if post.vote != draft.vote:
             seqs = [*filter(None, [post.turn]), post.seq]

@@ -68,6 +68,7 @@ class Post(AppendOnly):
     turn = models.PositiveBigIntegerField(null=True, help_text="The seq of the reply that it came from.")
     cut_off = models.BooleanField(default=False)
     reused = models.BooleanField(default=False)
+    rewritten_by = models.TextField(null=True)  # noqa: DJ001
 
     class Meta:
         constraints = [

@@ -69,10 +69,10 @@ def source_for(run: Run) -> type[TurnSource]:
 
 
 @contextmanager
-def reusing(board: Writer, reused: bool = True) -> Iterator[None]:
-    """Marks the posts that are written inside it as taken from a record."""
-    board.reusing = reused
+def marking(board: Writer, **marks: Any) -> Iterator[None]:
+    """Marks the posts that are written inside it, as `reused` from a record or `rewritten_by` a person."""
+    board.marks = marks
     try:
         yield
     finally:
-        board.reusing = False
+        board.marks = {}

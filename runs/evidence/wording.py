@@ -75,6 +75,9 @@ def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
         case "key":
             did = {"take": "took", "release": "released"}[data["action"]]
             return "Key", f"{did} {data['key']}{', by force' * bool(data.get('forced'))}."
+        case "edited":
+            done = {"drop": "dropped", "rewrite": "rewritten"}[data["action"]]
+            return "Edited", f"had the source's p{data['post']} {done} by {data['by']}.", "warn"
         case "round_started":
             return "Round", f"Round {data['round']} began."
         case "member_dropped":

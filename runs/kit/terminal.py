@@ -49,6 +49,7 @@ def print_post(console: Console, post: Posted) -> None:
         post.kind == "result" and is_member(post.author) and post.vote is None and "unparsed",
         post.cut_off and "cut off",
         post.reused and "reused",
+        post.rewritten_by and f"rewritten by {post.rewritten_by}",
     ]
     details = " · ".join(fact for fact in facts if isinstance(fact, str))
     author, details = (harmless(" ".join(text.split())) for text in (post.author, details))

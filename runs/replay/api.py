@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.models import Role
-from boards.posts import post_id, post_number
+from boards.posts import PERSON_PREFIX, post_id, post_number
 from runs.access import runs_for
 from runs.kit.api.base import ApiView
 from runs.kit.api.errors import ApiError
@@ -29,6 +29,12 @@ class ReplayRequest(serializers.Serializer[Any]):
     from_round = serializers.IntegerField(
         default=None, allow_null=True, help_text="Keep the rounds before this one."
     )
+    mute = serializers.ListField(
+        child=serializers.CharField(), default=list, help_text="Members whose posts nobody is handed."
+    )
+    drop = serializers.CharField(default=None, allow_null=True, help_text="A post to leave out, such as p4.")
+    rewrite = serializers.CharField(default=None, allow_null=True, help_text="A post to replace with `text`.")
+    text = serializers.CharField(default=None, allow_null=True)
     fresh = serializers.BooleanField(default=False, help_text="Reuse no turn.")
     dry_run = serializers.BooleanField(default=False, help_text="Count the calls, and start nothing.")
 
@@ -53,13 +59,22 @@ class StartReplay(ApiView):
     @extend_schema(request=ReplayRequest, responses={200: OpenApiTypes.OBJECT, 201: OpenApiTypes.OBJECT})
     def post(self, request: Request, run_id: str) -> Response:
         """Replay or fork a finished meeting or swarm. It may call only what the operator has defined."""
+        from runs.replay.interventions import Intervention
         from runs.replay.planning import plan_replay, start_replay, why_not_replayable
 
         source = self.run(Role.RUNNER)
         asked = self.valid(ReplayRequest)
         if problem := why_not_replayable(source):
             raise ApiError(409, "not_replayable", problem)
-        plan = plan_replay(source, asked["swaps"], from_round=asked["from_round"], fresh=asked["fresh"])
+        fields = {name: asked[name] for name in ("mute", "drop", "rewrite", "text")}
+        intervention = Intervention(**fields, by=PERSON_PREFIX + self.user.username)
+        plan = plan_replay(
+            source,
+            asked["swaps"],
+            from_round=asked["from_round"],
+            fresh=asked["fresh"],
+            intervention=intervention,
+        )
         if asked["dry_run"]:
             return Response(plan.as_json())
         return Response({**run_json(start_replay(plan, self.user)), "at_most": plan.cost.as_json()}, 201)

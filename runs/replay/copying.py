@@ -8,19 +8,35 @@ from boards.drafts import Draft
 from boards.posts import WITHHELD, post_id
 from boards.spans import from_spans, to_spans
 from boards.writer import Writer
-from runs.engine.turn_source import reusing
+from runs.engine.turn_source import marking
 from runs.meeting.comparison import Place
+from runs.replay.interventions import kind_of_rewritten
 from runs.replay.source import Source
+from runs.replay.terms import Edit, Terms
 
 
 class Copier:
-    def __init__(self, source: Source, numbers: dict[Place, int]) -> None:
+    def __init__(self, source: Source, terms: Terms, numbers: dict[Place, int]) -> None:
         """`numbers` gives the replay's posts so far."""
-        self.source, self.numbers = source, numbers
+        self.source, self.terms, self.numbers = source, terms, numbers
 
     def post(self, board: Writer, old: Record, turn: int | None = None) -> None:
+        if self.terms.edit and old.data["number"] == self.terms.from_post:
+            self._edit(board, old, self.terms.edit, turn)
+        else:
+            self._copy(board, old, turn)
+
+    def _edit(self, board: Writer, old: Record, edit: Edit, turn: int | None) -> None:
+        place = {"member": old.member, "round": old.data["round"], "turn": turn}
+        board.append("edited", {**place, "action": edit.action, "post": old.data["number"], "by": edit.by})
+        if edit.text is not None:
+            kind = kind_of_rewritten(old.data["kind"], edit.text, board.state.rules.vote)
+            with marking(board, rewritten_by=edit.by):
+                board.post(old.member, self.fields(board, old) | {"kind": kind, "text": edit.text}, turn=turn)
+
+    def _copy(self, board: Writer, old: Record, turn: int | None) -> None:
         author, fields = old.member, self.fields(board, old)
-        with reusing(board):
+        with marking(board, reused=True, rewritten_by=old.data.get("rewritten_by")):
             if key := self.source.keys.get(old.seq):
                 act = board.take if key.data["action"] == "take" else board.release
                 act(author, key.data["key"], turn=turn)
@@ -43,7 +59,7 @@ class Copier:
         return {"kind": post.kind, "text": text, "to": post.to, "re": parent, "cites": ids(post.cites)}
 
     def evidence(self, board: Writer, old: Record, turn: int | None = None) -> None:
-        """A refusal, a notice, a tool's result or a held vote."""
+        """A refusal, a notice, a tool's result, a held vote or an earlier edit."""
         own = {"turn": turn if "turn" in old.data else None, "reused": old.seq}
         board.append(old.type, old.data | own, old.texts)
 

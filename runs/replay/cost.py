@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Self
 
+from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
 from boards.models import Entry
+from boards.reading import records
 from runs.engine.acting import MAX_CALLS_PER_TURN
 from runs.models import Run
 from runs.replay.source import WHOLE_ENDINGS
@@ -62,15 +64,32 @@ def stints_of(source: Run, seats: Iterable[Seat], terms: Terms) -> Iterator[Stin
     cut_short = first == source.rounds and source.end_reason not in WHOLE_ENDINGS
     # A model hears, within its turn, whether it got a key and which id a tool gave its post.
     contended = Entry.objects.filter(board_id=source.id, type="key").exists()
+    kept = _kept_in_first_round(source, terms)
     for last in seats:
         name, hears_others = last["name"], contended or terms.seat_in(first, last).get("tools", False)
         changed = terms.fresh or cut_short or name in terms.swapped
         start = first if changed or (hears_others and not source.declared.lockstep) else first + 1
+        if name in kept:
+            start = first + 1
         starts = sorted({start, *(each.before_round for each in terms.earlier if each.before_round > start)})
         for begin, end in zip(starts, [*starts[1:], last_round + 1], strict=True):
             seat = terms.seat_in(begin, last)
             if begin < end and not kind_of(seat).external:
                 yield Stint(seat, begin, end - begin)
+
+
+def _kept_in_first_round(source: Run, terms: Terms) -> set[str]:
+    """Returns the members whose turn came before the post that the replay goes on from."""
+    if terms.from_post is None:
+        return set()
+    calls = [
+        record
+        for record in records(source.id, Q(type="turn_started"))
+        if record.data["round"] == terms.from_round
+    ]
+    later = {call.member for call in calls if not terms.keeps_turn(terms.from_round, call.data["cursor"])}
+    is_cut_short = terms.from_round == source.rounds and source.end_reason not in WHOLE_ENDINGS
+    return set() if is_cut_short else {call.member for call in calls} - later
 
 
 def _most_calls_a_turn(seat: Seat) -> int:

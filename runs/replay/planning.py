@@ -17,10 +17,11 @@ from boards.text import listed
 from boards.writer import Writer
 from runs.audit.trail import audit
 from runs.engine.lifecycle import creating_run
-from runs.engine.turn_source import reusing
+from runs.engine.turn_source import marking
 from runs.models import Run
 from runs.record.frozen_spec import SPEC_SEQ
 from runs.replay.cost import Cost, Stint, stints_of
+from runs.replay.interventions import Intervention, terms_for, with_muting
 from runs.replay.models import Replay, terms_of
 from runs.replay.swaps import Changes, check_names, swapped_seat
 from runs.replay.terms import EarlierSeat, Seat, Swap, Terms
@@ -72,16 +73,18 @@ def plan_replay(
     from_round: int | None = None,
     fresh: bool = False,
     trusted: bool = False,
+    intervention: Intervention | None = None,
 ) -> Plan:
     """Stores nothing. Raises `SpecError`. Only the command line is `trusted`, whoever ran the source."""
     changes = changes or {}
     _check_request(source, changes, from_round)
-    seats, terms = _recast(source, changes, from_round or 1)
-    # With nothing swapped, reuse would make a fork a mere copy.
-    fresh = fresh or (from_round is not None and not terms.swaps)
+    asked = terms_for(source, intervention or Intervention(), from_round)
+    seats, terms = _recast(source, changes, asked)
+    # With nothing changed, reuse would make a fork a mere copy.
+    fresh = fresh or (terms.exact and (from_round is not None or terms.from_post is not None))
     if not trusted:
         called = {stint.seat["name"] for stint in stints_of(source, seats, replace(terms, fresh=fresh))}
-        seats, terms = _recast(source, changes, from_round or 1, adopting=called)
+        seats, terms = _recast(source, changes, asked, adopting=called)
     terms = replace(terms, fresh=fresh)
     paths = {} if trusted else {"folder": None, "workspace": None}
     spec = parse_spec({**source.spec_data, "name": _name(source, terms), "members": seats, **paths})
@@ -99,6 +102,21 @@ def check_models(plan: Plan) -> None:
     models = (member for _, member in plan.members_to_call() if member.declared.calls_model)
     built = ((member.name, build_member(member, plan.spec)) for member in models)
     _refuse(Problem(name, member.problem) for name, member in built if isinstance(member, Unusable))
+
+
+def check_source(source: Run) -> None:
+    """Raises `SpecError` if the source names a command or an address that only `--trust` may allow.
+
+    Typing a run's id does not vouch for a spec that came in a file from someone else.
+    """
+    try:
+        terms = terms_of(source.id)
+        for round in {1, *(each.before_round for each in terms.earlier)}:
+            spec = spec_in(round, source.spec, terms)
+            check_trust(spec if spec.has_program_members else spec.model_copy(update={"folder": None}), False)
+    except SpecError as error:
+        advice = "This run was not started from this command line. Read its spec, and then add --trust."
+        raise SpecError([*error.problems, Problem("", advice)]) from None
 
 
 def create_replay(plan: Plan, *, by: User | None = None) -> Run:
@@ -165,20 +183,21 @@ def _refuse(problems: Iterable[Problem]) -> None:
 
 def _name(source: Run, terms: Terms) -> str:
     base = source.name.removeprefix("Fork of ").removeprefix("Replay of ")
-    return f"{'Fork' if terms.from_round > 1 else 'Replay'} of {base}"[:200]
+    return f"{'Fork' if terms.is_fork else 'Replay'} of {base}"[:200]
 
 
 def _keep_seed_withheld(board: Writer, source: Run) -> None:
     for seed in posts_numbered(source.id, [1]):
         if seed.withheld:
-            with reusing(board):
+            with marking(board, reused=True):
                 board.stand_in(RUNNER, Draft(seed.kind, seed.text))
 
 
 def _recast(
-    source: Run, changes: Changes, from_round: int, adopting: Collection[str] = ()
+    source: Run, changes: Changes, asked: Terms, adopting: Collection[str] = ()
 ) -> tuple[list[Seat], Terms]:
     """The source may be a fork itself, so a swap applies to each seat that a member has from then on."""
+    from_round = asked.from_round
     old, operator = terms_of(source.id), load_operator()
     seats: list[Seat] = []
     swaps: dict[tuple[str, str], Swap] = {}
@@ -197,8 +216,9 @@ def _recast(
             if seat is not None and seat != after:
                 earlier.append(EarlierSeat(round, seat))
             seat = after
-        seats.append(seat or last)
-    return seats, Terms(tuple(swap for _, swap in sorted(swaps.items())), from_round, earlier=tuple(earlier))
+        seats.append(with_muting(seat or last, asked, source.spec_data["rounds"]))
+    in_order = tuple(swap for _, swap in sorted(swaps.items()))
+    return seats, replace(asked, swaps=in_order, earlier=tuple(earlier))
 
 
 def _differences(before: Seat, after: Seat) -> Iterator[Swap]:

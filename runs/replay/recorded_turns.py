@@ -13,7 +13,7 @@ from boards.writer import Writer
 from runs.engine.bounds import bounds_reached
 from runs.engine.driver import Driver
 from runs.engine.lifecycle import close_on
-from runs.engine.turn_source import TurnSource, reusing
+from runs.engine.turn_source import TurnSource, marking
 from runs.meeting.comparison import Place
 from runs.models import Run
 from runs.record.faults import cause_of
@@ -54,7 +54,7 @@ class RecordedTurns(TurnSource):
     def _read_source(self) -> None:
         self.source = Source(self.run.replay.source_id)
         self.reuse = Reuse(self.source, self.terms, self.transcript)
-        self.copier = Copier(self.source, self.numbers)
+        self.copier = Copier(self.source, self.terms, self.numbers)
         self.round, self.checked = 0, 0
         self.steps: deque[Step] = deque()
         self.unrecorded: list[str] = []
@@ -73,6 +73,9 @@ class RecordedTurns(TurnSource):
                 self.posts_in_turn[turn] += 1
             case "turn" if not (data.get("failed") or "reused" in data):
                 self.uncommitted[record.member] = record
+            case "edited" if data["action"] == "drop" and "reused" not in data:
+                # The source's later posts of that turn keep their places.
+                self.posts_in_turn[data["round"], record.member] += 1
             case "round_started":
                 self._enter(data["round"])
             case "committed":
@@ -209,11 +212,13 @@ class RecordedTurns(TurnSource):
             return False
         reply = old.as_reply().unpaid()
         turn = self.driver.turns.record(board, name, reply, place)
-        if not (self.terms.keeps(round) or old.finished.withheld):
+        effects = self.source.effects[old.finished.seq]
+        was_edited = any(effect.type == "edited" for effect in effects)
+        if not (self.reuse.is_kept(old) or old.finished.withheld or was_edited):
             # The same reply can have another effect now, as when another member has taken a key first.
-            with reusing(board):
+            with marking(board, reused=True):
                 return self.driver.turns.act(board, turn, reply)
-        for effect in self.source.effects[old.finished.seq]:
+        for effect in effects:
             (self._copy_post if effect.type == "post" else self.copier.evidence)(board, effect, turn.seq)
         return (name, round, attempt + 1) in self.source.calls
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from django.db.models import Q
 
-from boards.posts import WITHHELD
+from boards.posts import WITHHELD, post_id
 from boards.reading import records
+from boards.text import listed
 from runs.meeting.comparison import Comparison, compare
 from runs.models import Run
 from runs.record.results import spelled
@@ -25,7 +26,10 @@ class Report:
     def comparison(self) -> Comparison:
         run, terms = self.replay.run, self.replay.terms
         whole = compare(
-            stored_log(self.replay.source_id), stored_log(run.id), terms.swapped, terms.from_round
+            stored_log(self.replay.source_id),
+            stored_log(run.id),
+            {*terms.swapped, *terms.muted},
+            terms.from_round,
         )
         for pair in whole.pairs:
             # A copy from before the withholding would give the text away, standing next to it.
@@ -114,13 +118,24 @@ def replay_json(run: Run) -> dict[str, Any]:
     return {"replay": Report(replay).as_json()} if replay else {}
 
 
-def terms_sentence(terms: Terms) -> str:
-    """Names the fields but not their values, which may be long, or private."""
-    fields = ", ".join(f"{swap.member}'s {swap.field}" for swap in terms.swaps)
-    what = f"Swaps {fields}" if fields else "Runs every turn again" if terms.fresh else "Changes nothing"
-    since = f" from round {terms.from_round} on" * (terms.from_round > 1)
-    return f"{what}{since}{', and reuses no turn from there' * bool(fields and terms.fresh)}."
-
-
 def as_typed(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def terms_sentence(terms: Terms) -> str:
+    """Names the fields but not their values, which may be long, or private."""
+    post = post_id(terms.from_post or 0)
+    changes = []
+    if terms.swaps:
+        changes.append("swaps " + ", ".join(f"{swap.member}'s {swap.field}" for swap in terms.swaps))
+    if terms.muted:
+        changes.append(f"mutes {listed(terms.muted)}")
+    if terms.edit:
+        changes.append(f"{terms.edit.action}s {post}")
+    what = " and ".join(changes) or ("runs every turn again" if terms.fresh else "changes nothing")
+    if terms.from_post:
+        since = "" if terms.edit else f" from {post} on"
+    else:
+        since = f" from round {terms.from_round} on" if terms.from_round > 1 else ""
+    afresh = ", and reuses no turn from there" if changes and terms.fresh else ""
+    return f"{what[0].upper()}{what[1:]}{since}{afresh}."

@@ -24,9 +24,13 @@ class Reuse:
             self._decided[call.started.seq] = old if old and self._stands_for(old, call) else None
         return self._decided[call.started.seq]
 
+    def is_kept(self, old: Call) -> bool:
+        """Whether the source's call stands as it is, whatever its input would be now."""
+        return self.terms.keeps_turn(old.started.data["round"], old.started.data["cursor"])
+
     def _stands_for(self, old: Call, new: Call) -> bool:
         member, round, _ = place_of(new)
-        if old.finished is None or self.terms.keeps(round):
+        if old.finished is None or self.is_kept(old):
             return old.finished is not None
         if self.terms.fresh or member in self.terms.swapped:
             return False

@@ -59,7 +59,7 @@ class Source:
                 self.keys[record.seq + 1] = record
             case "committed":
                 steps[data["turn"]] = steps.pop(data["turn"])
-            case "post" | "refusal" | "tool_result" if "turn" in data:
+            case "post" | "refusal" | "tool_result" | "edited" if "turn" in data:
                 self.effects[data["turn"]].append(record)
             case "notice" | "held" if reply := self._reply_acted_on(record.member):
                 self.effects[reply.seq].append(record)

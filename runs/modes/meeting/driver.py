@@ -7,7 +7,7 @@ from typing import Any
 from boards.chain import Record
 from boards.writer import Writer
 from runs.engine.lifecycle import close_on
-from runs.engine.turn_source import reusing
+from runs.engine.turn_source import marking
 from runs.engine.turns import Turns
 from runs.meeting.rounds import broken_cap, joined
 from runs.modes.meeting.turns import MeetingTurns, draft_in
@@ -69,5 +69,5 @@ class MeetingDriver(SwarmDriver):
         if self.source.post_copy(board, draft.entry, draft.turn.seq):
             return
         cut_off = draft.turn.data.get("finish_reason") == "length"
-        with reusing(board, "reused" in draft.turn.data):
+        with marking(board, reused="reused" in draft.turn.data):
             board.post(draft.turn.member, draft.fields, turn=draft.turn.seq, cut_off=cut_off)

@@ -15,12 +15,16 @@ from runs.spec.server_config import load_operator
 LONGEST_ROUND_LIST = 200
 
 
-class ReplayForm(forms.Form):
-    fresh = forms.BooleanField(
+def fresh_field() -> forms.Field:
+    return forms.BooleanField(
         required=False,
         label="Reuse no turn",
         help_text="Asks every member again, which shows how much the run varies by chance.",
     )
+
+
+class ReplayForm(forms.Form):
+    fresh = fresh_field()
 
     def __init__(self, run: Run, seat: Seat | None, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)

@@ -8,14 +8,17 @@ from runs.kit.foreground import drive_in_foreground
 from runs.kit.run_json import run_json_with_posts
 from runs.kit.terminal import plain
 from runs.meeting.comparison import VERDICTS
-from runs.models import Run
 from runs.record.summary import FAILED_ENDS
-from runs.replay.models import terms_of
-from runs.replay.planning import check_models, create_replay, plan_replay, spec_in, why_not_replayable
+from runs.replay.interventions import Intervention
+from runs.replay.planning import (
+    check_models,
+    check_source,
+    create_replay,
+    plan_replay,
+    why_not_replayable,
+)
 from runs.replay.report import Report, terms_sentence
 from runs.replay.swaps import read_swaps
-from runs.spec.errors import SpecError
-from runs.spec.trust import check_trust
 from runs.system.address import public_url
 
 
@@ -27,6 +30,14 @@ class Command(SwarmboardCommand):
         parser.add_argument(
             "--swap", action="append", default=[], metavar="NAME.FIELD=VALUE", help="such as bob.model=small"
         )
+        parser.add_argument(
+            "--mute", action="append", default=[], metavar="NAME", help="hand nobody this member's posts"
+        )
+        parser.add_argument(
+            "--drop", metavar="POST", help="leave a post out, such as p4, and go on from there"
+        )
+        parser.add_argument("--rewrite", metavar="POST", help="put --text in a post's place, and go on")
+        parser.add_argument("--text", help="the words for --rewrite")
         parser.add_argument("--from-round", type=int, metavar="N", help="keep the rounds before this one")
         parser.add_argument("--fresh", action="store_true", help="reuse no turn")
         parser.add_argument("--dry-run", action="store_true", help="count the calls and start nothing")
@@ -39,11 +50,19 @@ class Command(SwarmboardCommand):
         if problem := why_not_replayable(source):
             raise BadInput(problem)
         changes, from_round = read_swaps(options["swap"], source.members), options["from_round"]
+        intervention = Intervention(**{name: options[name] for name in ("mute", "drop", "rewrite", "text")})
         trusted = source.trusted or options["trust"]
-        if not trusted and (changes or from_round or options["fresh"]):
-            self._check_source(source)
+        if not trusted and (changes or intervention or from_round or options["fresh"]):
+            check_source(source)
             trusted = True
-        plan = plan_replay(source, changes, from_round=from_round, fresh=options["fresh"], trusted=trusted)
+        plan = plan_replay(
+            source,
+            changes,
+            from_round=from_round,
+            fresh=options["fresh"],
+            trusted=trusted,
+            intervention=intervention,
+        )
         self._print(f"{terms_sentence(plan.terms)} {plan.cost.sentence}")
         if options["dry_run"]:
             return self.print_json(plan.as_json()) if self.json else None
@@ -56,19 +75,6 @@ class Command(SwarmboardCommand):
         if run.spoiled or run.end_reason in FAILED_ENDS:
             raise CommandError(f"Run {run.id} failed.")
         return None
-
-    def _check_source(self, source: Run) -> None:
-        """Typing a run's id does not vouch for a spec that came in a file from someone else."""
-        try:
-            terms = terms_of(source.id)
-            for round in {1, *(each.before_round for each in terms.earlier)}:
-                spec = spec_in(round, source.spec, terms)
-                check_trust(
-                    spec if spec.has_program_members else spec.model_copy(update={"folder": None}), False
-                )
-        except SpecError as error:
-            advice = "This run was not started from this command line. Read its spec, and then add --trust."
-            raise BadInput(f"{error}\n{advice}") from None
 
     def _print_report(self, report: Report) -> None:
         unaffected, equal, different = (len(report.comparison.ids(verdict)) for verdict in VERDICTS)
