@@ -60,7 +60,7 @@ class Seat:
         """Built from a list of what a member may know, so that a new field of the spec stays hidden."""
         spec, state, name = run.spec, board.state, self.name
         caps = state.rules.caps
-        return {
+        known = {
             "run": run.id,
             "name": name,
             "persona": next((member.persona for member in spec.members if member.name == name), ""),
@@ -80,6 +80,8 @@ class Seat:
             "max_keys": state.rules.max_keys_per_member,
             "holding": state.keys_of(name),
         }
+        # An open socket keeps the spec that it read before anything was withheld.
+        return state.stand_ins.put_in(known)
 
     def _read(self, cursor: object, limit: int, chars: int, run: Run, board: Writer) -> Reading | CursorError:
         state = board.state

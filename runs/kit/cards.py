@@ -9,8 +9,9 @@ from django.db.models import OuterRef, Q, Subquery
 from django.template.loader import render_to_string
 
 from boards.agreement import Ballot
+from boards.masking import NOTHING
 from boards.posts import PERSON_PREFIX, RUNNER, Posted, is_member, is_person
-from boards.reading import posts_of
+from boards.reading import posts_of, withheld_in
 from runs.access import posts_to_show
 from runs.kit.colours import member_colour
 from runs.kit.markdown import render_markdown, render_plain
@@ -81,9 +82,13 @@ def _new_ballots(run: Run, posts: Sequence[Posted]) -> list[Ballot]:
     """Looks back only to each author's last vote, so that a frame costs the same however long the run."""
     results = [post for post in posts if post.kind == "result" and is_member(post.author)]
     earlier = posts_of(run.id).filter(author=OuterRef("author"), number__lt=OuterRef("number"))
-    standing = Subquery(earlier.filter(vote__isnull=False).reverse().values("vote")[:1])
+    standing = earlier.filter(vote__isnull=False).reverse()
     rows = posts_of(run.id).filter(number__in=[post.number for post in results])
-    previous = dict(rows.annotate(previous=standing).values_list("number", "previous"))
+    before = rows.values_list(
+        "number", Subquery(standing.values("seq")[:1]), Subquery(standing.values("vote")[:1])
+    )
+    withheld = withheld_in(run.id) if results else NOTHING
+    previous = {number: withheld.mask_vote(seq, vote) for number, seq, vote in before}
     return [
         Ballot(post.author, post.number, post.round, post.vote, previous[post.number]) for post in results
     ]

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from boards.agreement import Ballot, ballots, standing_votes
-from boards.posts import Posted
-from boards.reading import posts_of
+from boards.reading import posts_of, votes_cast
 from boards.votes import VoteRule, normalise_answer
 from runs.models import Run
 from runs.record.origins import extractor_of, rescored_turns
@@ -19,8 +18,7 @@ class CastVotes:
 
     def history(self) -> list[Ballot]:
         """Returns every member's `result` in order, the unparsed ones too."""
-        results = posts_of(self.run.id).filter(kind="result").values_list("number", "author", "round", "vote")
-        return ballots(Posted(n, author, "result", "", round=r, vote=vote) for n, author, r, vote in results)
+        return ballots(votes_cast(self.run.id, posts_of(self.run.id).filter(kind="result")))
 
     def final(self, history: list[Ballot]) -> dict[str, str]:
         return standing_votes(history)

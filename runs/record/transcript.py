@@ -11,6 +11,7 @@ from itertools import takewhile
 from typing import Any
 
 from boards.chain import Record, posted
+from boards.masking import Withheld
 from boards.posts import WITHHELD, Posted
 from boards.spans import from_spans
 from boards.votes import ANY_TEXT, VoteRule, split_reasoning
@@ -156,20 +157,24 @@ class Transcript:
             case "tool_result":
                 self.conversations[record.member].calls[-1].tool_results.append(record)
             case "withheld":
-                self._withhold(set(record.data["seqs"]))
+                self._withhold(Withheld.by([record]))
         if record.type == "held" or (record.type == "post" and record.data["kind"] == "result"):
             self.conversations[record.member].failures = 0
 
-    def _withhold(self, seqs: set[int]) -> None:
+    def _withhold(self, withheld: Withheld) -> None:
         """So that a driver which has read a text already sends it to no member again."""
         for post in self.posts:
-            if post.seq in seqs:
-                post.text, post.withheld = WITHHELD, True
-        for conversation in self.conversations.values():
-            for index, call in enumerate(conversation.calls):
-                call.finished = call.finished and _masked(call.finished, seqs)
-                call.tool_results = [_masked(result, seqs) for result in call.tool_results]
-                conversation.history[index] = Exchange(call.posts, call.reply)
+            withheld.mask_post(post)
+        systems: dict[str, str | None] = {}
+        for call in self.calls.values():
+            member = call.started.member
+            call.started = withheld.mask(call.started)
+            call.finished = call.finished and withheld.mask(call.finished)
+            call.tool_results = list(map(withheld.mask, call.tool_results))
+            call.system = systems[member] = call.prompt.get("system", systems.get(member))
+        for member, conversation in self.conversations.items():
+            conversation.system = systems.get(member)
+            conversation.history[:] = [Exchange(call.posts, call.reply) for call in conversation.calls]
 
     def _start(self, conversation: Conversation, record: Record) -> None:
         prompt = record.data["prompt"]
@@ -202,7 +207,3 @@ def _add_request(messages: list[Message], call: Call) -> None:
         messages += [Message("assistant", NO_REPLY), request]
     elif request.text:
         messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n\n{request.text}")
-
-
-def _masked(record: Record, seqs: set[int]) -> Record:
-    return replace(record, texts=dict.fromkeys(record.texts, WITHHELD)) if record.seq in seqs else record
