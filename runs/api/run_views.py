@@ -1,11 +1,8 @@
 """Runs as people use them: list, start, seat members, close, and examine the record."""
 
-from bisect import bisect_right
 from dataclasses import asdict
-from itertools import accumulate
 from typing import Any, cast
 
-from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Length
 from django_filters.rest_framework import DjangoFilterBackend
@@ -19,7 +16,6 @@ from boards.posts import Refusal
 from boards.reading import records
 from runs.access import runs_for
 from runs.api.post_views import PAGE_CHARS
-from runs.audit.trail import audit
 from runs.evidence.entries import shown_entry
 from runs.kit.api import response_schemas
 from runs.kit.api.base import ApiView
@@ -27,12 +23,12 @@ from runs.kit.api.errors import ApiError
 from runs.kit.api.formats import SpecParser
 from runs.kit.run_filters import RunFilter
 from runs.kit.run_json import run_json, run_line_json
+from runs.live.sizes import count_within
 from runs.models import Run
-from runs.modes.open.seating import add_seat
 from runs.record.verification import verify_run
 from runs.spec.run import RunSpec, parse_spec
-from runs.spec.server_config import load_operator
 from runs.starting.actions import close_as_owner, start_run
+from runs.starting.seats import seat_member
 
 
 class Member(serializers.Serializer[Any]):
@@ -91,11 +87,9 @@ class MembersView(ApiView):
     def post(self, request: Request, run_id: str) -> Response:
         """For an open run that has no roster."""
         run, name = self.run(Role.RUNNER), self.valid(Member)["name"]
-        with transaction.atomic():
-            token = add_seat(run, name, load_operator().ceilings.max_members, by=self.user)
-            if isinstance(token, Refusal):
-                raise ApiError(422, token.code, token.error)
-            audit("token_created", self.user, run=run, member=name)
+        token = seat_member(run, name, by=self.user)
+        if isinstance(token, Refusal):
+            raise ApiError(422, token.code, token.error)
         return Response(
             {"ok": True, "name": name, "token": token}, 201, headers={"Cache-Control": "no-store"}
         )
@@ -117,8 +111,8 @@ class EntriesView(ApiView):
         after, limit = query.pop("cursor"), query.pop("limit")
         found = Entry.objects.filter(board_id=run.id, seq__gt=after, **query).order_by("seq")
         sizes = list(found.values_list("seq", Length("body") + Length("texts"))[: limit + 1])
-        fitting = bisect_right(list(accumulate(size for _, size in sizes)), PAGE_CHARS)
-        chosen = sizes[: min(limit, max(1, fitting))]
+        fitting = count_within((size for _, size in sizes), PAGE_CHARS)
+        chosen = sizes[: min(limit, fitting)]
         cursor = chosen[-1][0] if chosen else after
         page = records(run.id, Q(seq__lte=cursor, **query), after=after)
         entries = [asdict(shown_entry(run.id, entry)) for entry in page]

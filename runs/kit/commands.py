@@ -1,8 +1,9 @@
 """What every `swarmboard` command shares: a ready database, exit codes, and `--json`."""
 
 import json
+import sys
 from argparse import ArgumentParser
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
@@ -43,6 +44,8 @@ class SwarmboardCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         self.json = options.get("json", False)
+        name = "stderr" if self.json else "stdout"
+        self._stream_for_people: IO[str] = options.get(name) or getattr(sys, name)
         try:
             if self.needs_database(options):
                 prepare_database()
@@ -68,8 +71,7 @@ class SwarmboardCommand(BaseCommand):
         """For what people read. With `--json` that goes to stderr."""
         from rich.console import Console
 
-        stream = (self.stderr if self.json else self.stdout)._out
-        return Console(file=cast(IO[str], stream), highlight=False, markup=False, emoji=False)
+        return Console(file=self._stream_for_people, highlight=False, markup=False, emoji=False)
 
     def say(self, text: str) -> None:
         self.stdout.write(text)

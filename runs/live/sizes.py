@@ -1,7 +1,7 @@
 """Keeps one read within a size, however long a run's posts are."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from django.db.models.functions import Length
@@ -11,7 +11,7 @@ from runs.models import Run
 
 
 def how_many_fit(run: Run, numbers: Sequence[int], chars: int) -> int:
-    """How many of these posts, from the first, have that much text between them. Never none of some."""
+    """Returns how many of these posts, from the first, have at most that much text between them."""
     # Another tool's log is stored under no cap.
     if not numbers or (not run.imported and len(numbers) * run.spec.caps.max_post_chars <= chars):
         return len(numbers)
@@ -21,5 +21,9 @@ def how_many_fit(run: Run, numbers: Sequence[int], chars: int) -> int:
         if isinstance(numbers, range)
         else posts.filter(number__in=numbers)
     )
-    lengths = posts.values_list(Length("text"), flat=True)
-    return max(1, bisect_right(list(accumulate(lengths)), chars))
+    return count_within(posts.values_list(Length("text"), flat=True), chars)
+
+
+def count_within(sizes: Iterable[int], total: int) -> int:
+    """Returns how many items, from the first, fit in the total. That is at least one, however large it is."""
+    return max(1, bisect_right(list(accumulate(sizes)), total))

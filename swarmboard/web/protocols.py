@@ -28,6 +28,7 @@ STALLED_SECONDS = 60
 
 class LimitedRequest(WebRequest):  # type: ignore[misc]
     refused = False
+    has_answered = False
     content: Any
     body: Any = None
 
@@ -73,9 +74,13 @@ class LimitedRequest(WebRequest):  # type: ignore[misc]
         self.valve.resumeProducing()
         super().connectionLost(reason)
 
+    def handle_response(self, message: dict[str, Any]) -> None:
+        self.has_answered = True
+        super().handle_response(message)
+
     def handle_exception(self, exception: BaseException) -> None:
         """A download that fails halfway must not look complete."""
-        if self._response_started:
+        if self.has_answered:
             self.transport.abortConnection()
         else:
             super().handle_exception(exception)
@@ -90,6 +95,7 @@ class LimitedRequest(WebRequest):  # type: ignore[misc]
         return {"type": "http.request", "body": chunk, "more_body": not self.body.closed}
 
     def _ask_for_room(self, length: int) -> None:
+        # Twisted gives a request its path only after the body, which is too late to refuse it.
         self._limit = body_limit(unquote(self.channel._path.decode("latin1").partition("?")[0]))
         if length > self._limit:
             self._refuse(too_large(self._limit))
