@@ -39,6 +39,8 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_reply(site):
 
 def fuzz(site, operation):
     """Mostly on a run that exists, or nearly every request would end at a 404."""
+    # An earlier operation may have revoked the site's token.
+    site.http.headers.update(bearer(issue_user_token(site.user)))
     run = site.start("ann", "bob", limits=ROOM, vote={"gold": "Go"})
     site.post(run, "bob", [tell("hello"), {"kind": "result", "text": "VOTE: Go"}])
     real = {"run_id": run["id"], "post_id": "p1", "slug": "default", "project": "default"}
