@@ -13,6 +13,7 @@ MAX_BOARDS = 256
 
 _states: OrderedDict[str, BoardState] = OrderedDict()
 _guard = Lock()
+_most_boards = 0
 
 
 def check_out(board_id: str, head: Head) -> BoardState:
@@ -27,8 +28,14 @@ def check_out(board_id: str, head: Head) -> BoardState:
 def check_in(board_id: str, state: BoardState) -> None:
     with _guard:
         _states[board_id] = state
-        if len(_states) > MAX_BOARDS:
+        if len(_states) > max(MAX_BOARDS, _most_boards):
             _states.popitem(last=False)
+
+
+def make_room_for(open_boards: int) -> None:
+    """A process that writes to more boards in turn than the cache holds would fold each one every time."""
+    global _most_boards
+    _most_boards = max(_most_boards, 2 * open_boards)
 
 
 def _catch_up(board_id: str, state: BoardState) -> bool:

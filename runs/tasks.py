@@ -1,28 +1,20 @@
-"""What workers do."""
+"""What workers do for runs."""
 
 import logging
-from contextlib import suppress
 from threading import Event
 
-from django.db import connection, transaction
+from django.db import connection
+from django.db.models.functions import Now
 from django.tasks import task
 from django.utils import timezone
 
-from boards.writer import Superseded, write
-from runs.engine.leases import (
-    LEASE_SECONDS,
-    abandoned_runs,
-    claim_rescue,
-    expect_a_driver,
-    shorten_impossible_leases,
-)
+from boards.writer import write
+from runs.engine.leases import LEASE_SECONDS, shorten_impossible_leases
 from runs.engine.steps import steps_of
 from runs.models import Run, Status
-from runs.spec.modes import modes_that
 
 logger = logging.getLogger(__name__)
 
-SLICE_SECONDS = 30
 SWEEP_SECONDS = 0.5
 
 stopping = Event()
@@ -30,35 +22,19 @@ stopping = Event()
 
 
 def enqueue(run: Run) -> None:
-    """Call it in the transaction that creates the run, and neither can exist without the other."""
-    if run.declared.gives_turns:
-        expect_a_driver(run.id)
-        drive_run.enqueue(run.id)
+    """Leaves the run to the workers. Call it in the transaction that creates the run."""
+    Run.objects.filter(pk=run.id).update(queued_at=Now())
 
 
 @task
 def drive_run(run_id: str) -> None:
-    """Safe to run twice: the second finds the lease taken, and leaves."""
-    from runs.engine.driving import drive
-
-    run = Run.objects.get(pk=run_id)
-    with suppress(Superseded):
-        if not run.closed and not drive(run, stop=stopping, seconds=SLICE_SECONDS, only_if_free=True):
-            drive_run.enqueue(run_id)
+    """Version 0.1.0 queued a run as this task, and its archives may still hold one."""
+    enqueue(Run.objects.get(pk=run_id))
 
 
 def sweep() -> None:
-    """Finds the runs that nothing else would end: those whose driver has gone, and open ones out of time."""
-    shorten_impossible_leases()
-    driven = modes_that(lambda mode: mode.gives_turns)
-    for run_id in abandoned_runs().filter(mode__in=driven).values_list("pk", flat=True):
-        with transaction.atomic():
-            if claim_rescue(run_id):
-                drive_run.enqueue(run_id)
-    take_due_steps()
-
-
-def take_due_steps() -> None:
+    """Takes the steps that are due in runs with no driver, and mends leases after a jump of the clock."""
+    shorten_impossible_leases(Run.objects.filter(status__in=(Status.QUEUED, Status.RUNNING)))
     for run in Run.objects.filter(status=Status.RUNNING, due_at__lte=timezone.now()):
         with write(run.id) as board:
             steps_of(run).when_due(run, board)
@@ -69,7 +45,6 @@ def keep_sweeping() -> None:
         try:
             sweep()
         except Exception:
-            logger.exception("The sweep for abandoned runs failed, and will be tried again")
+            logger.exception("The sweep for runs that are due failed, and will be tried again")
             connection.close()
-            # Leases lapse in an outage, and their live drivers get the first chance to renew them.
             stopping.wait(LEASE_SECONDS / 2)

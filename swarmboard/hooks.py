@@ -3,6 +3,10 @@
 HOOKS = {
     # (run) -> the class of `TurnSource` that its driver is given, or None.
     "turn_source": ["runs.replay.recorded_turns.source_of"],
+    # (the keys of the supplies that a worker has) -> further `Supply`s for its scheduler.
+    "queued_supplies": ["runs.experiments.queued.queued_experiments"],
+    # (experiment) -> its `CellSupply`, if it makes or measures its runs in a way of its own, or None.
+    "experiment_supply": [],
     # (run) -> further fields of the run's JSON.
     "run_json": ["runs.replay.report.replay_json"],
     # (run) -> further tabs of the run's page, as names and paths. Share links get none of them.

@@ -1,24 +1,21 @@
-"""The loop that every driven mode shares. Its state is a fold over the record, so any worker can go on."""
+"""The step that every driven mode shares. Its state is a fold over the record, so any worker can go on."""
 
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from threading import Event
 
 from boards.chain import Record
 from boards.models import Entry
 from boards.reading import records
 from boards.text import listed
 from boards.writer import Writer, write
-from runs.engine.board_poller import Watch, wait
 from runs.engine.bounds import bound_reached, next_time_bound
 from runs.engine.jobs import Job, Jobs
 from runs.engine.lifecycle import close_on, save_progress
 from runs.engine.turn_source import source_for
 from runs.engine.turns import Turns
-from runs.engine.workspace import has_workspace, prepare_workspace
 from runs.members.base import SetupError
-from runs.models import Run, Status
+from runs.models import Run
 from runs.record.transcript import Transcript
 
 
@@ -37,11 +34,10 @@ class Driver:
         self.turns = self.make_turns()
         self._watcher = watcher
         self._unwatched: list[Record] = []
-        self._due: float | None = None
+        self.due: float | None = None
+        """When it wants its next step, on the monotonic clock."""
         self._head = ""
         self.left_a_reply_out = False
-        if has_workspace(self.spec) and not run.closed:
-            prepare_workspace(run.id, self.spec, resuming=run.status == Status.RUNNING)
 
     def make_turns(self) -> Turns:
         return Turns(self.run, self.transcript, self.jobs, self.source)
@@ -78,38 +74,18 @@ class Driver:
     def wake_at(self, board: Writer, at: int) -> None:
         """Asks for a step at that time on the board's clock, even if nothing happens."""
         due = time.monotonic() + (at - board.now) / 1000
-        self._due = due if self._due is None else min(self._due, due)
+        self.due = due if self.due is None else min(self.due, due)
 
-    def drive(self, stop: Event, slice_ends: float | None, keep_lease: Callable[[], None]) -> bool:
-        """Whether the run closed. After `slice_ends` it returns at the first moment with no call in flight.
+    def step(self, *, resting: bool = False) -> None:
+        """Records the jobs that have ended, and begins the turns that are due.
 
-        The caller cancels the jobs afterwards, or has a successor inherit them.
+        While `resting` it begins none once no call is in flight.
         """
-        # Before the lock, so that folding a long record keeps no other writer waiting.
-        self._catch_up()
-        while not stop.is_set():
-            resting = slice_ends is not None and time.monotonic() > slice_ends
-            if self._step(resting) or (resting and not self.jobs):
-                break
-            self.jobs.launch()
-            self._wait(stop, None if resting else slice_ends, keep_lease)
-        return self.run.closed
-
-    def inherit(self, failed: "Driver") -> None:
-        """Takes over the calls of a driver that the database failed, so that none is paid for twice."""
-        # A commit can take effect though its answer was lost.
-        committed = Entry.objects.filter(board_id=self.run.id, seq=failed.transcript.seq, hash=failed._head)
-        self.jobs.inherit(failed.jobs, collected_too=not committed.exists())
-
-    def _catch_up(self) -> None:
-        for record in records(self.run.id, after=self.transcript.seq):
-            self.apply(record)
-
-    def _step(self, resting: bool) -> bool:
-        self._due = None
+        self.due = None
         with write(self.run.id, epoch=self.epoch) as board:
             if self.transcript.seq < board.state.head.seq:
-                self._catch_up()
+                for record in records(self.run.id, after=self.transcript.seq):
+                    self.apply(record)
             board.follower = self.apply
             if board.state.closed:
                 self.run.refresh_from_db()
@@ -117,8 +93,20 @@ class Driver:
                 self._act(board, resting)
                 self.source.finish_step(board)
                 save_progress(self.run, board)
-        self._show()
-        return self.run.closed
+
+    def show(self) -> None:
+        """Shows the watcher the entries of the steps so far. Call it after their commit."""
+        committed, self._unwatched = self._unwatched, []
+        for record in committed:
+            if self._watcher:
+                self._watcher(self.source.as_shown(record))
+
+    def inherit(self, failed: "Driver") -> None:
+        """Takes over the calls of a driver that the database failed, so that none is paid for twice."""
+        # A commit can take effect though its answer was lost.
+        committed = Entry.objects.filter(board_id=self.run.id, seq=failed.transcript.seq, hash=failed._head)
+        failed.jobs.undo_step(uncollect=not committed.exists())
+        self.jobs.inherit(failed.jobs)
 
     def _act(self, board: Writer, resting: bool) -> None:
         state = board.state
@@ -146,18 +134,7 @@ class Driver:
     def _can_go_on(self) -> bool:
         """Without a call in flight, a time to wake at or somebody outside, a run would wait for ever."""
         has_outsiders = any(member.declared.external for member in self.spec.members)
-        return bool(self.jobs) or self._due is not None or has_outsiders or not self.run.declared.gives_turns
-
-    def _wait(self, stop: Event, slice_ends: float | None, keep_lease: Callable[[], None]) -> None:
-        due = min((at for at in (self._due, slice_ends) if at is not None), default=float("inf"))
-        known = (self.transcript.seq, self.epoch)
-        wait(Watch(self.run.id, known, self.jobs, keep_lease), stop, due)
-
-    def _show(self) -> None:
-        committed, self._unwatched = self._unwatched, []
-        for record in committed:
-            if self._watcher:
-                self._watcher(self.source.as_shown(record))
+        return bool(self.jobs) or self.due is not None or has_outsiders or not self.run.declared.gives_turns
 
 
 def _setup_problems(finished: Iterable[tuple[object, Job]]) -> str:

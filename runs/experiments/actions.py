@@ -33,9 +33,9 @@ def resume(user: User, experiment: Experiment, budget: int | None = None) -> Non
         raise lifecycle.CannotResume(
             "It names commands, paths or endpoints given on the command line, so an operator must resume it."
         )
-    has_lanes = experiment.running and not (experiment.stalled or experiment.stop_reason)
+    is_worked_on = experiment.running and not (experiment.stalled or experiment.stop_reason)
     lifecycle.resume(experiment, budget, by=user)
-    if not has_lanes:
+    if not is_worked_on:
         tasks.enqueue(experiment)
 
 

@@ -1,63 +1,131 @@
-"""Who works on which cell. A cell is leased, so that a dead process's run passes to another."""
+"""Takes an experiment's cells, in the design's order, each with its run and that run's lease."""
 
-import os
-import socket
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
-from enum import Enum
-from threading import Event, Thread
-from uuid import uuid4
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 
-import psutil
-from django.db import DatabaseError, connection, transaction
-from django.db.models import F, QuerySet, Sum
-from django.utils import timezone
+from django.db.models import QuerySet
 
+from boards.writer import Superseded
+from runs.engine import leases
+from runs.engine.leases import Lease
 from runs.engine.lifecycle import creating_run
-from runs.experiments.models import LEASE, Cell, Experiment
-from runs.experiments.outcomes import Outcome
-from runs.experiments.resources import endpoints_of
+from runs.engine.servers import needs_of
+from runs.engine.work import Needs, Room
+from runs.experiments.models import Cell, Experiment
+from runs.experiments.spending import Purse
+from runs.models import Run, Status
 from runs.spec.server_config import load_operator
 
-FEWEST_FAILURES_TO_STOP = 5
+PROGRAM_RUNS_AT_ONCE = 8
+"""The default where runs start programs, which share this machine's processors."""
 
 
-class NoCell(Enum):
-    WAIT = "others hold the cells that are left, or a limit is reached"
-    OVER = "no cell is running and none may start"
+@dataclass(slots=True)
+class Claimed:
+    cells: list[tuple[Cell, Lease]] = field(default_factory=list)
+    is_over: bool = False
+    """No cell is held by anybody, and none may start."""
+    waits_for: Needs | None = None
+    """What the next cell needs, if only the scheduler's room kept it from starting."""
+    limited_by: str = ""
+    """The experiment's own setting that kept the next cell from starting."""
 
 
-def claim(experiment: Experiment, holder: str) -> Cell | NoCell:
-    """The next cell in the design's order, with its run. A dropped cell comes before any new one."""
-    with transaction.atomic():
-        state = _locked(experiment)
-        if state is None:
-            return NoCell.OVER
-        now = timezone.now()
-        running = list(Cell.objects.filter(status="running"))
-        held = [cell for cell in running if cell.held_until and cell.held_until > now]
-        own = [cell for cell in running if cell.experiment_id == experiment.id]
-        dropped = [cell for cell in own if cell not in held and state.stop_reason != "error"]
-        busy = sum(cell in held for cell in own)
-        cell = dropped[0] if dropped else _next_waiting(state)
-        if cell is None:
-            return NoCell.WAIT if busy else NoCell.OVER
+class Claimer:
+    """One process's claims on one experiment."""
+
+    def __init__(self, experiment: Experiment, purse: Purse) -> None:
+        self.experiment, self.purse = experiment, purse
+        self.holder = leases.new_holder()
+
+    @cached_property
+    def needs(self) -> list[Needs]:
+        """Of each arm's runs."""
+        operator = load_operator()
+        return [needs_of(spec, operator) for spec in self.experiment.design.arm_specs()]
+
+    def claim(self, state: Experiment, mine: Collection[Cell], room: Room) -> Claimed:
+        """Call it under `lock`, which gives `state`. A dropped cell comes before any new one."""
+        running = state.cells.filter(status=Cell.Status.RUNNING)
+        not_mine = list(running.exclude(run__lease_holder=self.holder).annotate(held=leases.is_held("run__")))
+        busy = [*mine, *(cell for cell in not_mine if cell.held)]
+        can_go_on = state.stop_reason != Experiment.StopReason.ERROR and not self.purse.is_empty(state)
+        dropped = [cell for cell in not_mine if can_go_on and not cell.held]
+        waiting = [] if state.stop_reason else self._next_waiting(state, room)
+        claimed = self._take(state, [*dropped, *waiting], busy, room)
+        if claimed.limited_by == "budget" and not (busy or claimed.cells):
+            halt(state, Experiment.StopReason.BUDGET)
+            claimed.is_over = True
+        claimed.is_over |= not (busy or dropped or waiting)
+        return claimed
+
+    def new_run(self, cell: Cell) -> Run:
+        """Stores the cell's run. An experiment whose cells are made in another way overrides this."""
+        experiment = self.experiment
         spec = experiment.design.run_spec(cell.place, experiment.folder)
-        cell.endpoints = endpoints_of(spec, load_operator())
-        in_use = Counter(endpoint for other in held for endpoint in other.endpoints)
-        if busy >= state.concurrency or any(in_use[name] >= state.endpoint_limit for name in cell.endpoints):
-            return NoCell.WAIT
-        if cell.run_id is None:
-            owner, trusted = experiment.created_by, experiment.trusted
-            with creating_run(spec, experiment.project, by=owner, trusted=trusted) as (cell.run, board):
-                board.append("experiment", membership(experiment, cell))
-        # A holder that hands a cell on clears its name; one that died could not.
-        cell.interrupted |= bool(cell.holder)
-        cell.status, cell.holder, cell.held_until = Cell.Status.RUNNING, holder, now + LEASE
-        cell.save()
-        return cell
+        owner, trusted = experiment.created_by, experiment.trusted
+        with creating_run(spec, experiment.project, by=owner, trusted=trusted) as (run, board):
+            board.append("experiment", membership(experiment, cell))
+        return run
+
+    def give_up_strays(self, mine: Collection[Cell]) -> None:
+        """Releases the cells of a claim that was stored though the database said that it had failed."""
+        held = Run.objects.filter(cells__experiment=self.experiment, cells__status=Cell.Status.RUNNING)
+        strays = set(held.filter(lease_holder=self.holder).values_list("pk", flat=True))
+        strays -= {cell.run_id or "" for cell in mine}
+        leases.release(Lease(Run, run_id, self.holder) for run_id in strays)
+
+    def _next_waiting(self, state: Experiment, room: Room) -> list[Cell]:
+        return list(state.cells.filter(status=Cell.Status.WAITING)[: room.places + 1])
+
+    def _take(self, state: Experiment, candidates: list[Cell], busy: list[Cell], room: Room) -> Claimed:
+        claimed, arms = Claimed(), len(self.needs)
+        in_use = _runs_on_each_server() if state.endpoint_limit and candidates else Counter()
+        tab = self.purse.tab(state, busy) if candidates else None
+        most = state.concurrency or self._default_concurrency()
+        for cell in candidates:
+            needs = self.needs[cell.arm]
+            # The arms of a task open together, so that they meet their server in the same state.
+            joins_block = bool(claimed.cells) and claimed.cells[-1][0].block == cell.block
+            splits_block = bool(claimed.cells) and not joins_block and room.places < arms
+            if most and len(busy) + len(claimed.cells) >= most:
+                claimed.limited_by = "concurrency"
+            elif state.endpoint_limit and any(in_use[name] >= state.endpoint_limit for name in needs.servers):
+                claimed.limited_by = "endpoint_limit"
+            elif tab and cell.run_id is None and not tab.admits(cell):
+                claimed.limited_by = "budget"
+            elif splits_block or not (room.places > 0 if joins_block else room.fits(needs)):
+                claimed.waits_for = needs
+            else:
+                with suppress(Superseded):
+                    claimed.cells.append((cell, self._lease(cell, needs)))
+                    room.take(needs)
+                    in_use.update(needs.servers)
+                    if tab:
+                        tab.add(cell)
+                continue
+            break
+        self._store(claimed.cells)
+        return claimed
+
+    def _default_concurrency(self) -> int | None:
+        return PROGRAM_RUNS_AT_ONCE if any(needs.runs_programs for needs in self.needs) else None
+
+    def _lease(self, cell: Cell, needs: Needs) -> Lease:
+        cell.status, cell.endpoints = Cell.Status.RUNNING, list(needs.servers)
+        if cell.run is None:
+            cell.run = self.new_run(cell)
+            return Lease(Run, cell.run.id, self.holder)
+        cell.interrupted |= cell.run.status == Status.RUNNING
+        return leases.take_over(cell.run, self.holder, only_if_free=True, queued_at=None)
+
+    def _store(self, taken: list[tuple[Cell, Lease]]) -> None:
+        if new_runs := [lease.pk for _, lease in taken if lease.epoch == 0]:
+            Run.objects.filter(pk__in=new_runs).update(**leases.granted_to(self.holder))
+        save_cells([cell for cell, _ in taken], "run", "status", "endpoints", "interrupted")
 
 
 def membership(experiment: Experiment, cell: Cell) -> dict[str, object]:
@@ -68,88 +136,30 @@ def membership(experiment: Experiment, cell: Cell) -> dict[str, object]:
     return {"experiment": experiment.id, "design": experiment.design_hash, **place}
 
 
-def _locked(experiment: Experiment) -> Experiment | None:
-    """Locks every running experiment, since they share the endpoints' limits."""
-    rows = Experiment.objects.select_for_update(no_key=True).filter(status="running").order_by("id")
-    fields = ("stop_reason", "budget", "tokens", "concurrency", "endpoint_limit")
-    return {row.id: row for row in rows.only(*fields)}.get(experiment.id)
+def lock(experiment: Experiment) -> Experiment:
+    """Returns the experiment's row as it is now, less its long texts. Cells change only under this lock."""
+    rows = Experiment.objects.select_for_update(no_key=True).defer("design_text", "figures_text")
+    if experiment.endpoint_limit:
+        # Experiments count each other's runs toward this limit, so those that have one take turns.
+        list(rows.filter(status="running", endpoint_limit__isnull=False).order_by("id").values_list("id"))
+    return rows.get(pk=experiment.pk)
 
 
-def _next_waiting(state: Experiment) -> Cell | None:
-    cell = None if state.stop_reason else state.cells.filter(status="waiting").first()
-    if cell and state.budget is not None and tokens_spent(state) >= state.budget:
-        halt(state, Experiment.StopReason.BUDGET)
-        return None
-    return cell
+def save_cells(cells: list[Cell], *fields: str) -> None:
+    """In one statement. `bulk_update` would build an expression for each field of each row."""
+    if cells:
+        Cell.objects.bulk_create(cells, update_conflicts=True, update_fields=fields, unique_fields=["id"])
 
 
-def tokens_spent(experiment: Experiment) -> int:
-    running = experiment.cells.filter(status="running")
-    live = running.aggregate(tokens=Sum(F("run__input_tokens") + F("run__output_tokens")))["tokens"]
-    return experiment.tokens + int(live or 0)
+def held_cells() -> QuerySet[Cell]:
+    return Cell.objects.filter(leases.is_held("run__"), status=Cell.Status.RUNNING)
+
+
+def _runs_on_each_server() -> Counter[str]:
+    return Counter(name for names in held_cells().values_list("endpoints", flat=True) for name in names)
 
 
 def halt(experiment: Experiment, reason: str, error: str = "") -> None:
     """No further run starts. Those under way go on to their end, since cutting them short would bias them."""
     rows = Experiment.objects.filter(pk=experiment.pk, status="running")
     (rows if error else rows.filter(stop_reason="")).update(stop_reason=reason, error=error)
-
-
-def still_held(cell: Cell) -> QuerySet[Cell]:
-    return Cell.objects.filter(pk=cell.pk, status="running", holder=cell.holder)
-
-
-def hand_on(cell: Cell, *, interrupted: bool) -> None:
-    still_held(cell).update(holder="", held_until=None, interrupted=cell.interrupted or interrupted)
-
-
-def finish(experiment: Experiment, cell: Cell, outcome: Outcome, head: str) -> None:
-    row = Experiment.objects.filter(pk=experiment.pk)
-    with transaction.atomic():
-        # The experiment's lock comes first, as in `claim`, or the two could deadlock.
-        streak = row.select_for_update(no_key=True).values_list("failures_in_a_row", flat=True).get()
-        done = {"status": "finished", "holder": "", "held_until": None}
-        if not still_held(cell).update(**done, head=head, grade=cell.grade, outcome_data=asdict(outcome)):
-            return
-        streak = streak + 1 if outcome.failed else 0
-        row.update(
-            finished=F("finished") + 1,
-            tokens=F("tokens") + outcome.tokens,
-            revision=F("revision") + 1,
-            failures_in_a_row=streak,
-            active_at=timezone.now(),
-        )
-        # With a server down, the whole design would otherwise be used up in seconds.
-        if streak >= max(FEWEST_FAILURES_TO_STOP, 2 * len(experiment.design.arms)):
-            halt(
-                experiment,
-                Experiment.StopReason.ERROR,
-                f"{streak} runs in a row failed. Fix the cause, then resume.",
-            )
-
-
-@contextmanager
-def holding(experiment: Experiment) -> Iterator[str]:
-    """A holder's name, whose leases are renewed until the block ends."""
-    holder, over = f"{socket.gethostname()} {os.getpid()} {uuid4().hex[:8]}", Event()
-
-    def renew() -> None:
-        while not over.wait(LEASE.total_seconds() / 4):
-            with suppress(DatabaseError):
-                now = timezone.now()
-                Cell.objects.filter(status="running", holder=holder).update(held_until=now + LEASE)
-                Experiment.objects.filter(pk=experiment.pk).update(active_at=now)
-            connection.close()
-
-    Thread(target=renew, name="leases", daemon=True).start()
-    try:
-        yield holder
-    finally:
-        over.set()
-
-
-def expire_dead_holders(experiment: Experiment) -> None:
-    """Saves waiting for a lease whose process, on this machine, is known to be gone."""
-    for cell in experiment.cells.filter(status="running", holder__startswith=f"{socket.gethostname()} "):
-        if not psutil.pid_exists(int(cell.holder.split()[-2])):
-            still_held(cell).update(held_until=None)

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from threading import Event
 
 from boards.models import Project
-from runs.experiments import claims, lifecycle, tasks
+from runs.engine.scheduler import Scheduler
+from runs.experiments import lifecycle, tasks
 from runs.experiments.freezing import freeze
-from runs.experiments.models import Cell, Experiment
-from runs.experiments.workers import carry
+from runs.experiments.models import Experiment
+from runs.experiments.workers import CellSupply
 
 _PUZZLES: dict[str, tuple[str, Callable[[int], int]]] = {
     "handshakes": (
@@ -41,8 +42,9 @@ def add_to_demo(project: Project) -> Experiment:
         "run": {"rounds": 4, "vote": {"type": "number"}, "members": members},
     }
     experiment = lifecycle.create_experiment(freeze(spec), project)
-    while isinstance(cell := claims.claim(experiment, "demo"), Cell):
-        carry(experiment, cell, Event())
+    scheduler = Scheduler()
+    scheduler.add(CellSupply(experiment))
+    scheduler.run(Event())
     lifecycle.mark_ended(experiment)
     tasks.store_figures.enqueue(experiment.id)
     return experiment

@@ -32,8 +32,8 @@ class Plan:
     design: Design
     folder: str
     budget: int | None
-    concurrency: int
-    endpoint_limit: int
+    concurrency: int | None
+    endpoint_limit: int | None
 
 
 def load_plan(path: Path) -> Plan:

@@ -4,7 +4,9 @@ import hashlib
 import os
 import re
 import shutil
+import time
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ _WORD = re.compile(r"""(?P<output>>\s*)?(?:"[^"]*"|'[^']*'|[^\s;&|<>()"'=])+""")
 _FROM_SPEC_DIR = re.compile(r"\$\{?SWARMBOARD_SPEC_DIR\}?/")
 _SHELL_WORDS = frozenset({"!", ".", "{", "case", "cd", "exec", "exit", "export", "for", "if", "set", "while"})
 _CACHES = frozenset({"__pycache__", ".git", ".pytest_cache"})
+_COARSEST_TICK_SECONDS = 2
 
 
 def files_named_in(command: str, folder: Path) -> Iterator[str]:
@@ -59,12 +62,26 @@ def _unquoted(word: re.Match[str]) -> str:
 def digest_of(path: Path) -> str:
     """A file's SHA-256, as `sha256sum` gives it; a folder's covers the names and digests of its files."""
     if not path.is_dir():
-        return file_digest(path)
+        return _remembered_digest(path)
     names = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
     inside = {
         ascii(name.as_posix()): digest_of(path / name) for name in names if _CACHES.isdisjoint(name.parts)
     }
     return digest_of_json(inside)
+
+
+def _remembered_digest(path: Path) -> str:
+    """Reads a file again only if it has been written since, which moves a time that no program can set."""
+    stat = path.stat()
+    # A second write within one tick of the file system's clock would leave the times as they are.
+    if time.time() - stat.st_ctime < _COARSEST_TICK_SECONDS:
+        return file_digest(path)
+    return _digest_of_version(path, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+@lru_cache(maxsize=100_000)
+def _digest_of_version(path: Path, version: tuple[int, ...]) -> str:
+    return file_digest(path)
 
 
 def digest_of_json(document: Any) -> str:

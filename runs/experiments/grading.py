@@ -1,14 +1,16 @@
 """The hidden grader: a command that judges a run once it has closed, and no member is left to see it."""
 
-import asyncio
 import json
 import tempfile
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from boards.reading import all_posts
 from boards.writer import write
+from runs.engine.work import Interruption
 from runs.engine.workspace import workspace_of
 from runs.experiments.frozen_files import is_missing
 from runs.experiments.models import Cell, Experiment
@@ -22,24 +24,25 @@ from runs.system.processes import Finished, run_command
 MOST_OUTPUT_BYTES = 4000
 
 
-class GraderError(Exception):
+class GraderError(Interruption):
     """The grader could not be run at all, so it says nothing of the run."""
 
 
-def grade_once(experiment: Experiment, cell: Cell, run: Run) -> dict[str, Any]:
+def record_grade(cell: Cell, finished: Finished) -> None:
     """The grade joins the run's chain, after its close. The first one stands."""
-    if (graded := cell.grade_entry()) is None:
-        finished = _run_grader(experiment, cell, run)
-        with write(run.id) as board:
-            output = {"output": finished.stdout + finished.stderr}
-            graded = cell.grade_entry() or board.append("grade", read_grade(finished), output)
-    return dict(graded.data)
+    with write(cell.run_id or "") as board:
+        if cell.grade_entry() is None:
+            board.append("grade", read_grade(finished), {"output": finished.stdout + finished.stderr})
 
 
-def _run_grader(experiment: Experiment, cell: Cell, run: Run) -> Finished:
+def grader_for(experiment: Experiment, cell: Cell, run: Run) -> Callable[[], Awaitable[Finished]]:
+    """Reads what the grader is told, and returns the job that runs it, which needs no database."""
+    return partial(_run_grader, experiment, run, _brief(experiment, cell, run))
+
+
+async def _run_grader(experiment: Experiment, run: Run, brief: dict[str, Any]) -> Finished:
     design = experiment.design
     grader = load_operator().check_for(design.grader or "", trusted=experiment.trusted)
-    brief = _brief(experiment, cell, run)
     task, workspace = brief["task"], workspace_of(run.id, run.spec)
     given = {
         "SPEC_DIR": experiment.folder,
@@ -58,7 +61,7 @@ def _run_grader(experiment: Experiment, cell: Cell, run: Run) -> Finished:
             max_output=MOST_OUTPUT_BYTES,
         )
         try:
-            finished = asyncio.run(running)
+            finished = await running
         except OSError as error:
             raise GraderError(f"The grader could not be started: {error}") from error
     # The same exit status comes from a sound grader that calls a program which the members never wrote.

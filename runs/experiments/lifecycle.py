@@ -4,16 +4,20 @@ from dataclasses import replace
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from boards.models import Project
 from runs.audit.trail import audit
+from runs.engine import leases
 from runs.experiments import claims
 from runs.experiments.design import Design
+from runs.experiments.drift import FrozenThings
 from runs.experiments.freezing import Plan
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import bring_up_to_date
-from runs.experiments.resources import check_design_trust, definitions_used, drift, endpoints_of, is_instant
+from runs.experiments.resources import check_design_trust, definitions_used
+from runs.experiments.spending import tokens_spent
+from runs.models import Run
 from runs.spec.members import kind_of
 from runs.spec.server_config import load_operator
 
@@ -32,7 +36,7 @@ def approved_design(plan: Plan, *, trusted: bool) -> Design:
 def create_experiment(
     plan: Plan, project: Project, *, by: User | None = None, trusted: bool = False
 ) -> Experiment:
-    """Stores the design and its cells. Hand it to `tasks.enqueue`, or work on it with `lanes.work`."""
+    """Stores the design and its cells. Hand it to `tasks.enqueue`, or work on it with `workers.work`."""
     design = approved_design(plan, trusted=trusted)
     with transaction.atomic():
         experiment = Experiment.objects.create(
@@ -55,24 +59,12 @@ def create_experiment(
     return experiment
 
 
-def lane_count(experiment: Experiment) -> int:
-    """As many as can be kept busy."""
-    design, operator = experiment.design, load_operator()
-    if is_instant(design):
-        return 1
-    most = min(experiment.concurrency, experiment.size - experiment.finished)
-    endpoints = [endpoints_of(spec, operator) for spec in design.arm_specs()]
-    if all(endpoints):
-        most = min(most, experiment.endpoint_limit * len(set().union(*endpoints)))
-    return max(1, most)
-
-
 @transaction.atomic
 def stop(experiment: Experiment, *, by: User | None = None) -> None:
-    """Runs under way go on to their end, and their lanes then settle the experiment."""
+    """Runs under way go on to their end, and whoever works on them then settles the experiment."""
     claims.halt(experiment, Experiment.StopReason.OWNER)
     audit("experiment_stopped", by, project=experiment.project, experiment=experiment.id)
-    if not experiment.cells.filter(status="running", held_until__gt=timezone.now()).exists():
+    if not claims.held_cells().filter(experiment=experiment).exists():
         mark_ended(experiment)
     experiment.refresh_from_db()
 
@@ -85,13 +77,13 @@ def resume(
         return
     if experiment.restored:
         raise CannotResume("It came from an export. Resume it on the server where it was started.")
-    if change := next(drift(experiment.design, experiment.folder, load_operator()), None):
+    if change := next(FrozenThings(experiment).changes(), None):
         raise CannotResume(f"{change}. Put it back, or start a new experiment.")
-    budget, spent = budget or experiment.budget, claims.tokens_spent(experiment)
+    budget, spent = budget or experiment.budget, tokens_spent(experiment)
     if budget is not None and spent >= budget and not experiment.cells.filter(status="running").exists():
         raise CannotResume(f"It has spent {spent:,} tokens, and its budget is {budget:,}. Give a larger one.")
-    claims.expire_dead_holders(experiment)
-    afresh = {"stop_reason": "", "error": "", "failures_in_a_row": 0, "active_at": timezone.now()}
+    leases.expire_dead_holders(Run.objects.filter(cells__experiment=experiment, cells__status="running"))
+    afresh = {"stop_reason": "", "error": "", "active_at": Now()}
     with transaction.atomic():
         Experiment.objects.filter(pk=experiment.pk).update(
             status="running", budget=budget, **afresh, **limits
@@ -108,5 +100,5 @@ def settle(experiment: Experiment) -> None:
 
 def mark_ended(experiment: Experiment) -> None:
     row = Experiment.objects.filter(pk=experiment.pk, status="running")
-    row.filter(finished=experiment.size).update(status="finished", stop_reason="", error="")
-    row.exclude(stop_reason="").update(status="stopped")
+    row.filter(finished=experiment.size).update(status="finished", stop_reason="", error="", queued=False)
+    row.exclude(stop_reason="").update(status="stopped", queued=False)

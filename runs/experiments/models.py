@@ -17,7 +17,7 @@ from runs.models import Run
 if TYPE_CHECKING:
     from runs.experiments.design import Design, Place
 
-LEASE = timedelta(seconds=20)
+STALLED_AFTER = timedelta(seconds=20)
 
 
 class Experiment(models.Model):
@@ -50,8 +50,13 @@ class Experiment(models.Model):
     size = models.PositiveIntegerField(help_text="The number of cells.")
     folder = models.TextField(blank=True, help_text="Where the design's paths start.")
     budget = models.PositiveBigIntegerField(null=True)
-    concurrency = models.PositiveSmallIntegerField(default=1)
-    endpoint_limit = models.PositiveSmallIntegerField(default=1)
+    dollar_budget = models.FloatField(null=True)
+    concurrency = models.PositiveSmallIntegerField(null=True)
+    endpoint_limit = models.PositiveSmallIntegerField(null=True)
+    queued = models.BooleanField(default=False, help_text="Workers are to take part in it.")
+    definitions = models.JSONField(
+        default=dict, help_text="Digests of the operator's definitions, as they were last accepted."
+    )
 
     status = models.CharField(max_length=8, choices=Status, default=Status.RUNNING)
     stop_reason = models.CharField(
@@ -59,8 +64,8 @@ class Experiment(models.Model):
     )
     error = models.TextField(blank=True)
     finished = models.PositiveIntegerField(default=0)
-    tokens = models.PositiveBigIntegerField(default=0, help_text="Spent by the finished cells.")
-    failures_in_a_row = models.PositiveIntegerField(default=0)
+    tokens = models.PositiveBigIntegerField(default=0, help_text="Spent by the runs that have ended.")
+    cost = models.FloatField(null=True, help_text="Dollars likewise, if every call had a price.")
     active_at = models.DateTimeField(default=timezone.now)
     revision = models.PositiveIntegerField(default=0, help_text="Rises whenever an outcome changes.")
     figures_revision = models.PositiveIntegerField(default=0)
@@ -103,7 +108,7 @@ class Experiment(models.Model):
     @property
     def stalled(self) -> bool:
         """Running, though no process has worked on it lately."""
-        return self.running and timezone.now() - self.active_at > LEASE
+        return self.running and timezone.now() - self.active_at > STALLED_AFTER
 
     @cached_property
     def design(self) -> "Design":
@@ -113,7 +118,7 @@ class Experiment(models.Model):
 
 
 class Cell(models.Model):
-    """One task, arm and repeat. It gets one run, in the transaction that first claims it, and keeps it."""
+    """One task, arm and repeat. It gets its run in the transaction that claims it."""
 
     class Status(models.TextChoices):
         WAITING = "waiting"
@@ -128,8 +133,7 @@ class Cell(models.Model):
     run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="cells")
 
     status = models.CharField(max_length=8, choices=Status, default=Status.WAITING)
-    holder = models.CharField(max_length=300, blank=True)
-    held_until = models.DateTimeField(null=True)
+    tries = models.PositiveSmallIntegerField(default=0, help_text="Runs since the experiment was resumed.")
     endpoints = models.JSONField(default=list)
     interrupted = models.BooleanField(default=False)
 
@@ -158,9 +162,28 @@ class Cell(models.Model):
 
         return Place(self.task, self.arm, self.repeat)
 
+    @property
+    def block(self) -> tuple[int, int]:
+        """The task and repeat, whose arms are compared with each other."""
+        return self.task, self.repeat
+
     def grade_entry(self) -> Record | None:
         return next(records(self.run_id or "", models.Q(type="grade")), None)
 
     @cached_property
     def outcome(self) -> Outcome | None:
         return Outcome(**self.outcome_data) if self.outcome_data else None
+
+
+class Attempt(models.Model):
+    """An earlier run of a cell. It was spoiled, so the cell was run again."""
+
+    cell = models.ForeignKey(Cell, models.PROTECT, related_name="attempts")
+    run = models.ForeignKey(Run, models.PROTECT, related_name="attempts")
+    head = models.CharField(max_length=64, help_text="The run's head when it was set aside.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"attempt {self.run_id}"

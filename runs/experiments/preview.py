@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from runs.engine.servers import servers_of
 from runs.experiments.design import Design
 from runs.experiments.freezing import Plan
 from runs.experiments.frozen_files import SPEC_DIR
 from runs.experiments.lifecycle import approved_design
-from runs.experiments.resources import endpoints_of
 from runs.experiments.wording import counted
 from runs.spec.members import CommandSpec
 from runs.spec.run import RunSpec
@@ -34,7 +34,7 @@ def preview(plan: Plan, *, trusted: bool, listed: int | None = None) -> dict[str
         "turns": sum(arm["turns"] for arm in arms),
         "model_calls": sum(arm["model_calls"] for arm in arms),
         # The addresses behind the operator's names are private.
-        "endpoints": sorted({name for spec in specs if trusted for name in endpoints_of(spec, operator)}),
+        "endpoints": sorted({name for spec in specs if trusted for name in servers_of(spec, operator)}),
         "budget": plan.budget,
         "arms": arms,
         "files": design.files,

@@ -14,7 +14,7 @@ from runs.spec.until import parse_count
 
 MOST_RUNS = 100_000
 MOST_ARMS = 64
-MOST_AT_ONCE = 256
+MOST_AT_ONCE = 4096
 
 Seed = Annotated[int, Field(strict=True, ge=0, le=LARGEST_SEED)]
 
@@ -57,8 +57,8 @@ class ExperimentSpec(Table):
     freeze: list[Line] = []
     """Further files whose digests belong to the design, such as a module that the grader imports."""
     budget: Annotated[int | None, BeforeValidator(parse_budget)] = None
-    concurrency: Annotated[Positive, Field(le=MOST_AT_ONCE)] = 8
-    endpoint_limit: Annotated[Positive, Field(le=MOST_AT_ONCE)] = 2
+    concurrency: Annotated[Positive, Field(le=MOST_AT_ONCE)] | None = None
+    endpoint_limit: Annotated[Positive, Field(le=MOST_AT_ONCE)] | None = None
     run: dict[str, Any] = {}
     arms: Annotated[list[NamedArm], Field(max_length=MOST_ARMS)] = []
     factors: dict[str, list[Any]] = {}

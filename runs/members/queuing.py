@@ -18,7 +18,7 @@ class Stopwatch:
         self._is_paused = False
 
     @asynccontextmanager
-    async def limited_to(self, seconds: float) -> AsyncIterator[None]:
+    async def limited_to(self, seconds: float | None) -> AsyncIterator[None]:
         """Raises `TimeoutError` once the block has run for that long, not counting its queuing."""
         clock = asyncio.get_running_loop().time
         started = clock()
@@ -38,7 +38,7 @@ class Stopwatch:
             yield
             return
         clock = asyncio.get_running_loop().time
-        began, deadline = clock(), timeout.when() or 0
+        began, deadline = clock(), timeout.when()
         timeout.reschedule(None)
         self._is_paused = True
         try:
@@ -47,7 +47,7 @@ class Stopwatch:
             waited = clock() - began
             self._is_paused = False
             self.queued_seconds += waited
-            if self._timeout is timeout:
+            if self._timeout is timeout and deadline is not None:
                 timeout.reschedule(deadline + waited)
 
 

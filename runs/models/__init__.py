@@ -1,7 +1,8 @@
 """The rows that every layer may read. Share links and origins keep the app labels that own their tables."""
 
+from runs.models.leased import Leased
 from runs.models.origin import Origin
 from runs.models.run import END_REASONS, Run, Status
 from runs.models.share_links import SharedRun, ShareLink
 
-__all__ = ["END_REASONS", "Origin", "Run", "ShareLink", "SharedRun", "Status"]
+__all__ = ["END_REASONS", "Leased", "Origin", "Run", "ShareLink", "SharedRun", "Status"]

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 
 from boards.models import Board, Project
+from runs.models.leased import Leased
 from runs.spec.modes import Mode, mode_named
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class Status(models.TextChoices):
     CLOSED = "closed"
 
 
-class Run(models.Model):
+class Run(Leased):
     """A board's line in the archive. `runs.record.summary` derives it from the record."""
 
     board = models.OneToOneField(Board, models.PROTECT, primary_key=True, related_name="run")
@@ -33,8 +34,7 @@ class Run(models.Model):
     trusted = models.BooleanField(default=False, help_text="Its spec came from the command line.")
     imported = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True, help_text="When an open run meets its next time bound.")
-    lease_until = models.DateTimeField(null=True, help_text="Until when its driver is taken to be alive.")
-    rescue_at = models.DateTimeField(null=True, help_text="When a worker is to find it a new driver.")
+    queued_at = models.DateTimeField(null=True, help_text="If set, a worker takes it whenever it is free.")
 
     spec_data = models.JSONField()
     name = models.TextField()

@@ -5,15 +5,17 @@ from threading import Event, Thread
 import pytest
 from django.db import DatabaseError, connection
 from django.utils import timezone
-from django_ox.models import OxTask
 
 from boards.reading import all_posts
 from boards.writer import Superseded, write
 from runs.engine import leases
-from runs.engine.driving import MOST_LOSSES, drive
+from runs.engine.driving import drive
 from runs.engine.leases import locks_expiring, take_over
+from runs.engine.queued_runs import QueuedRuns
+from runs.engine.run_work import MOST_LOSSES, RunWork
+from runs.engine.work import Needs, Room
 from runs.models import Run
-from runs.tasks import drive_run, enqueue, sweep
+from runs.tasks import enqueue, sweep
 from tests.support.goals import ARMS, audited, driven, entries, say
 from tests.support.processes import eventually
 from tests.support.runs import external, new_run, script
@@ -25,10 +27,15 @@ def overdue(run, *fields):
     Run.objects.filter(pk=run.pk).update(**dict.fromkeys(fields, timezone.now() - timedelta(seconds=1)))
 
 
-def test_a_second_task_leaves_a_live_driver_alone():
+def taken_by_a_worker():
+    return [work.run for work in QueuedRuns().tend([], [], Room(10, len))]
+
+
+def test_a_worker_leaves_a_live_driver_alone():
     run = new_run(script("ann", "VOTE: Go"))
     lease = take_over(run)
-    drive_run.call(run.id)
+    enqueue(run)
+    assert not taken_by_a_worker()
     with write(run.id, epoch=lease.epoch) as board:
         assert board.state.post_count == 0
 
@@ -36,7 +43,7 @@ def test_a_second_task_leaves_a_live_driver_alone():
 def test_an_old_driver_can_neither_write_nor_give_up_the_new_ones_lease():
     run = new_run(script("ann"))
     old, _ = take_over(run), take_over(run)
-    old.release()
+    leases.release([old])
     with pytest.raises(Superseded), write(run.id, epoch=old.epoch):
         pass
     with pytest.raises(Superseded):
@@ -54,16 +61,13 @@ def test_a_waiting_driver_renews_its_lease(monkeypatch):
         say(run, "ann", "DONE")
 
 
-def test_the_sweep_replaces_a_lost_task_once():
+def test_one_worker_takes_a_queued_run_and_another_only_when_its_lease_has_lapsed():
     run = new_run(script("ann"))
+    assert not taken_by_a_worker()
     enqueue(run)
-    OxTask.objects.all().delete()
-    sweep()
-    assert not OxTask.objects.exists()
-    overdue(run, "rescue_at")
-    sweep()
-    sweep()
-    assert OxTask.objects.count() == 1
+    assert (taken_by_a_worker(), taken_by_a_worker()) == ([run], [])
+    overdue(run, "lease_until")
+    assert (taken_by_a_worker(), taken_by_a_worker()) == ([run], [])
 
 
 def test_the_sweep_closes_an_open_run_whose_time_is_up():
@@ -72,12 +76,11 @@ def test_the_sweep_closes_an_open_run_whose_time_is_up():
 
 
 def test_a_run_that_keeps_killing_its_workers_is_closed():
-    run, stopped = new_run(script("ann", "VOTE: Go")), Event()
-    stopped.set()
+    run = new_run(script("ann", "VOTE: Go"))
+    take_over(run)
     for _ in range(MOST_LOSSES):
         assert not run.closed
-        overdue(run, "lease_until")
-        drive(run, stop=stopped)
+        RunWork(run, take_over(run), Needs()).step()
     assert "workers in a row died" in entries(run, "closed")[0].texts["error"]
 
 

@@ -7,7 +7,7 @@ import pytest
 from django.db import OperationalError, connection
 
 from boards.reading import all_posts
-from runs.engine import driving
+from runs.engine import driving, outages
 from runs.models import Run
 from runs.record.verification import verify_run
 from runs.tasks import enqueue
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.fixture(autouse=True)
 def _quick_retries(monkeypatch):
-    monkeypatch.setattr(driving, "RETRY_SECONDS", 0.001)
+    monkeypatch.setattr(outages, "RETRY_SECONDS", 0.001)
 
 
 def fail_commits(patch, failing, *, take_effect=False):
@@ -55,7 +55,7 @@ def test_failed_commits_lose_no_reply_and_repeat_no_call(take_effect, tmp_path):
 def test_after_too_long_an_outage_the_run_is_left_for_another_driver():
     run = new_run(script("ann", "DONE"), mode="goal")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(driving, "OUTAGE_SECONDS", -1)
+        patch.setattr(outages, "OUTAGE_SECONDS", -1)
         fail_commits(patch, lambda number: True)
         with pytest.raises(OperationalError):
             driving.drive(run)

@@ -25,7 +25,7 @@ HANGS_ONCE = "test -e pid || { echo $$ > new; mv new pid; until test -e go; do s
 
 def let_the_lease_lapse(run):
     past = timezone.now() - timedelta(seconds=1)
-    Run.objects.filter(pk=run.pk).update(lease_until=past, rescue_at=past)
+    Run.objects.filter(pk=run.pk).update(lease_until=past)
 
 
 def wait_until_closed(run):

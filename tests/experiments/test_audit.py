@@ -1,15 +1,21 @@
 from dataclasses import replace
-from threading import Event
 
 import pytest
 
 from boards.writer import write
 from runs.engine.lifecycle import close_run
-from runs.experiments import claims, lifecycle
+from runs.experiments import lifecycle
 from runs.experiments.audit import audit
 from runs.experiments.models import Experiment
-from runs.experiments.workers import carry
-from tests.support.experiments import POLICIES, finished_experiment, new_experiment, run_cells, worked
+from tests.support.experiments import (
+    POLICIES,
+    claimed,
+    finished_experiment,
+    let_leases_lapse,
+    new_experiment,
+    run_cells,
+    worked,
+)
 from tests.support.record import tampering
 
 pytestmark = pytest.mark.django_db
@@ -59,12 +65,12 @@ def test_a_run_put_in_another_arms_place_fails(experiment):
 @pytest.mark.parametrize("closes", [False, True])
 def test_a_person_who_steps_in_fails_the_run(closes):
     experiment = new_experiment(tasks=1)
-    cell = claims.claim(experiment, "test")
+    cell = claimed(experiment)[0].cell
     with write(cell.run_id) as board:
         board.post("person:ada", {"kind": "tell", "text": "It is A."})
     if closes:
         close_run(cell.run)
-    carry(experiment, cell, Event())
+    let_leases_lapse()
     assert_fails(worked(experiment), "controls", cell.run_id, "closed the run" if closes else "person:ada")
 
 
@@ -83,7 +89,7 @@ def test_a_run_that_never_recorded_its_policy_fails(monkeypatch):
 
 
 def test_a_run_that_was_never_graded_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr("runs.experiments.workers.grade_once", lambda *_: None)
+    monkeypatch.setattr("runs.experiments.cell_work.CellWork.is_complete", property(lambda work: work.over))
     experiment = finished_experiment(folder=tmp_path, tasks=1, factors={}, grader="true")
     assert_fails(experiment, "evidence", experiment.cells.get().run_id, "no grade")
 
@@ -107,8 +113,8 @@ def test_missing_evidence_fails(experiment, change, words):
 
 def test_a_run_left_unfinished_fails():
     experiment = new_experiment()
-    cell = claims.claim(experiment, "test")
-    claims.hand_on(cell, interrupted=True)
+    cell = claimed(experiment)[0].cell
+    let_leases_lapse()
     lifecycle.stop(experiment)
     assert_fails(experiment, "evidence", cell.run_id, "never finished")
 

@@ -50,7 +50,7 @@ def test_a_dry_run_counts_runs_and_calls_and_stores_nothing(db, tmp_path, models
     [
         ("repeats = 0", (), "trial.toml: repeats: must be a whole number above zero"),
         ("", ("--budget", "lots"), "--budget"),
-        ("", ("--concurrency", "9999"), "the most is 256"),
+        ("", ("--concurrency", "9999"), "the most is 4096"),
         ("", ("--resume", "nothing"), "There is no experiment"),
     ],
 )
@@ -98,7 +98,7 @@ def test_two_workers_share_a_queued_experiment(transactional_db, tmp_path, model
 
     def answer(call):
         both_called.set() if len(models.calls) > 1 else both_called.wait(100)
-        holders.update(Cell.objects.exclude(holder="").values_list("holder", flat=True))
+        holders.update(Run.objects.exclude(lease_holder="").values_list("lease_holder", flat=True))
         connection.close()
         return "VOTE: A"
 

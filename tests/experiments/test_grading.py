@@ -3,10 +3,10 @@ import json
 import pytest
 
 from boards.reading import all_posts, records
-from runs.experiments import claims, lifecycle
-from runs.experiments.grading import grade_once
+from runs.experiments import lifecycle
+from runs.experiments.models import Experiment
 from runs.experiments.reports import report
-from tests.support.experiments import finished_experiment, new_experiment, worked
+from tests.support.experiments import claimed, finished_experiment, let_leases_lapse, new_experiment, worked
 from tests.support.runs import script
 
 pytestmark = pytest.mark.django_db
@@ -45,7 +45,11 @@ def test_a_grader_that_hangs_fails_the_run_and_is_reported(tmp_path):
 def test_it_runs_once_after_the_close_and_is_not_told_the_arm(tmp_path):
     experiment = graded(tmp_path, 'cat >> "$SWARMBOARD_SPEC_DIR/brief"; echo hush', factors={"peers": [True]})
     cell = experiment.cells.get()
-    grade_once(experiment, cell, cell.run)
+    # As if its process had died between the grade and the cell's end.
+    experiment.cells.update(status="running", grade=None)
+    Experiment.objects.update(status="running", finished=0)
+    let_leases_lapse()
+    assert worked(experiment).cells.get().outcome.passed
     brief = (tmp_path / "brief").read_text()
     assert json.loads(brief)["task"] == {"id": "t0", "goal": "Question 0", "gold": "A"}
     assert "peers" not in brief
@@ -67,7 +71,7 @@ def test_a_grader_that_is_not_installed_stops_it_and_fails_no_run(tmp_path, monk
     experiment = worked(new_experiment(folder=tmp_path, grader="my-grader --strict"))
     assert (experiment.stop_reason, experiment.finished) == ("error", 0)
     assert "my-grader" in experiment.error
-    assert claims.claim(experiment, "late") is claims.NoCell.OVER
+    assert not claimed(experiment)
     (tmp_path / "my-grader").write_text("#!/bin/sh\n")
     (tmp_path / "my-grader").chmod(0o700)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")

@@ -1,20 +1,29 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from threading import Event
 
 import pytest
 from django.db import connection
-from django.utils import timezone
 
 from boards.reading import records
-from runs.experiments import claims, lifecycle
+from boards.writer import Superseded
+from runs.engine import leases
+from runs.engine.work import Room
+from runs.experiments import lifecycle
 from runs.experiments.audit import audit
 from runs.experiments.reports import report
-from runs.experiments.workers import carry, work
+from runs.experiments.workers import CellSupply, work
 from runs.models import Run
 from runs.modes.goal.episode import episode
-from tests.support.experiments import POLICIES, finished_experiment, new_experiment, run_cells, worked
+from tests.support.experiments import (
+    POLICIES,
+    claimed,
+    finished_experiment,
+    let_leases_lapse,
+    new_experiment,
+    run_cells,
+    worked,
+)
 from tests.support.goals import command
 from tests.support.model_server import Fails
 
@@ -83,18 +92,23 @@ def test_a_stopped_experiment_compares_only_tasks_that_every_arm_finished():
     found = report(experiment)
     assert (found["status"], found["tasks"], found["left_out"]) == ("stopped", 1, 1)
     assert [arm["runs"] for arm in found["arms"]] == [1, 1]
-    assert claims.claim(experiment, "late") is claims.NoCell.OVER
+    assert not claimed(experiment)
 
 
 def test_a_lapsed_cell_passes_on_with_its_run_and_counts_once():
     experiment = new_experiment(tasks=1)
-    lapsed = claims.claim(experiment, "paused")
-    experiment.cells.filter(pk=lapsed.pk).update(held_until=timezone.now() - timedelta(seconds=1))
-    taken = claims.claim(experiment, "next")
-    assert (taken.pk, taken.run_id) == (lapsed.pk, lapsed.run_id)
-    carry(experiment, taken, Event())
-    carry(experiment, lapsed, Event())
-    assert (worked(experiment).finished, Run.objects.count()) == (2, 2)
+    paused = CellSupply(experiment)
+    [lapsed] = paused.tend([], [], Room(1, len))
+    lapsed.step()
+    let_leases_lapse()
+    assert worked(experiment).cells.first().run_id == lapsed.run.id
+    with pytest.raises(Superseded):
+        lapsed.step()
+    lapsed.over = True
+    lapsed.run.refresh_from_db()
+    paused.tend([lapsed], [], Room(1, len))
+    experiment.refresh_from_db()
+    assert (experiment.finished, Run.objects.count()) == (2, 2)
     assert experiment.cells.first().outcome.seconds is None
     assert audit(experiment).ok
 
@@ -125,7 +139,9 @@ def test_a_changed_model_definition_stops_it(configure, models):
 
 def test_failed_runs_stay_in_the_denominator_and_a_streak_stops_it(tmp_path, models):
     models.answer = lambda call: "VOTE: A" if len(models.calls) <= 2 else Fails(401, "Bad key.")
-    experiment = finished_experiment(folder=tmp_path, tasks=9, run={"members": [models.member("ann")]})
+    experiment = finished_experiment(
+        folder=tmp_path, tasks=9, concurrency=1, run={"members": [models.member("ann")]}
+    )
     found = report(experiment)
     assert (found["stop_reason"], found["finished"]) == ("error", 7)
     accuracy = found["arms"][0]["measures"]["correct"]
@@ -136,13 +152,14 @@ def test_failed_runs_stay_in_the_denominator_and_a_streak_stops_it(tmp_path, mod
 def test_the_endpoint_limit_spans_experiments(tmp_path, models):
     fields = {"folder": tmp_path, "run": {"members": [models.member("ann")]}, "endpoint_limit": 2}
     one, other, simulated = new_experiment(**fields), new_experiment(**fields), new_experiment(concurrency=1)
-    held = [claims.claim(one, "a"), claims.claim(other, "b"), claims.claim(simulated, "c")]
-    assert [claims.claim(each, "d") for each in (one, other, simulated)] == [claims.NoCell.WAIT] * 3
-    carry(one, held[0], Event())
-    assert claims.claim(other, "d").position == 1
+    held = [claimed(each) for each in (one, other, simulated)]
+    assert [len(each) for each in held] == [1, 1, 1]
+    assert [claimed(each) for each in (one, other, simulated)] == [[]] * 3
+    leases.release([held[0][0].lease])
+    assert claimed(other)[0].cell.position == 1
 
 
-def test_many_lanes_keep_to_the_limit_and_run_each_cell_once(transactional_db, tmp_path, models):
+def test_many_schedulers_keep_to_the_limit_and_run_each_cell_once(transactional_db, tmp_path, models):
     open_calls, most, second_came = [], [], Event()
 
     def answer(call):
@@ -153,14 +170,16 @@ def test_many_lanes_keep_to_the_limit_and_run_each_cell_once(transactional_db, t
         open_calls.pop()
         return "VOTE: A"
 
-    def lane(_):
+    def schedule(_):
         work(experiment, Event())
         connection.close()
 
     models.answer = answer
-    experiment = new_experiment(folder=tmp_path, tasks=6, run={"members": [models.member("ann")]})
+    experiment = new_experiment(
+        folder=tmp_path, tasks=6, endpoint_limit=2, run={"members": [models.member("ann")]}
+    )
     with ThreadPoolExecutor(5) as pool:
-        list(pool.map(lane, range(5)))
+        list(pool.map(schedule, range(5)))
     experiment.refresh_from_db()
     assert (experiment.status, len(models.calls), max(most)) == ("finished", 12, 2)
     assert audit(experiment).ok

@@ -1,10 +1,15 @@
+from datetime import timedelta
 from threading import Event
 
-from runs.experiments import claims
+from django.utils import timezone
+
+from runs.engine.scheduler import Scheduler
+from runs.engine.work import Room
 from runs.experiments.freezing import freeze
 from runs.experiments.lifecycle import create_experiment
-from runs.experiments.workers import carry, work
+from runs.experiments.workers import CellSupply, work
 from runs.kit.commands import project_named
+from runs.models import Run
 
 POLICIES = {"initiation_policy": ["all", "random-single"], "termination_policy": ["first", "all-agents"]}
 
@@ -28,9 +33,31 @@ def new_experiment(*, project=None, folder=None, **fields):
 
 
 def run_cells(experiment, count):
-    for _ in range(count):
-        carry(experiment, claims.claim(experiment, "test"), Event())
+    """Finishes that many more cells, one at a time, and leaves the experiment running."""
+
+    class JustSoMany(CellSupply):
+        left = count
+
+        def tend(self, ended, still_open, room):
+            room.places, self._look_at = min(self.left, 0 if still_open else 1), 0
+            opened = super().tend(ended, still_open, room)
+            self.left -= len(opened)
+            self.exhausted |= not (self.left or opened or still_open)
+            return opened
+
+    scheduler = Scheduler()
+    scheduler.add(JustSoMany(experiment))
+    scheduler.run(Event())
     experiment.refresh_from_db()
+
+
+def claimed(experiment, places=1):
+    """The work of up to that many cells, which nothing steps. Their leases are held until they lapse."""
+    return CellSupply(experiment).tend([], [], Room(places, lambda server: places * 100))
+
+
+def let_leases_lapse():
+    Run.objects.exclude(lease_until=None).update(lease_until=timezone.now() - timedelta(seconds=1))
 
 
 def worked(experiment):

@@ -1,7 +1,6 @@
 import re
 
 import pytest
-from django_ox.models import OxTask
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -50,7 +49,7 @@ def test_a_swarm_from_the_form_is_queued_and_runs_to_agreement(signed_in, user):
     response = submit(signed_in, ann, bob, vote__options="Go\r\n\r\n3.10", vote__gold="3.10", rounds="2")
     run = Run.objects.get()
     assert response.url == run.get_absolute_url()
-    assert (run.created_by, run.trusted, OxTask.objects.count()) == (user, False, 1)
+    assert (run.created_by, run.trusted, run.queued_at is not None) == (user, False, True)
     assert run.spec.members[0].replies == ("VOTE: Go", "VOTE: 3.10\nYou are right.")
     assert [(event.actor, event.run) for event in events("run_started")] == [("ada", run.id)]
     drive(run)

@@ -6,10 +6,14 @@ from argparse import SUPPRESS, ArgumentParser
 from threading import Thread
 from typing import Any
 
+from runs.engine.queued_runs import keep_scheduling
+from runs.engine.scheduler import MOST_OPEN
 from runs.kit.commands import BadInput, SwarmboardCommand
 from runs.tasks import keep_sweeping, stopping
 
 QUIET_SECONDS = 30
+TASKS_AT_ONCE = 8
+"""Imports and statistics are tasks, each with a thread. Runs need none."""
 
 
 class WithoutRepeats(logging.Filter):
@@ -31,7 +35,9 @@ class Command(SwarmboardCommand):
     help = "Start one more worker, which drives queued runs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--concurrency", type=int, default=64, help="runs at once (default: 64)")
+        parser.add_argument(
+            "--concurrency", type=int, default=MOST_OPEN, help=f"runs at once (default: {MOST_OPEN})"
+        )
         parser.add_argument("--follow-parent", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, concurrency: int, follow_parent: bool, **options: Any) -> None:
@@ -41,7 +47,7 @@ class Command(SwarmboardCommand):
             raise BadInput("--concurrency: give a whole number above zero.")
         logging.getLogger("django_ox").addFilter(WithoutRepeats())
         parent = os.getppid() if follow_parent else None
-        worker = Worker(concurrency=concurrency, poll_interval=0.1, parent_pid=parent)
+        worker = Worker(concurrency=TASKS_AT_ONCE, poll_interval=0.1, parent_pid=parent)
 
         def stop(*signal_details: object) -> None:
             stopping.set()
@@ -50,4 +56,10 @@ class Command(SwarmboardCommand):
         signal.signal(signal.SIGINT, stop)
         signal.signal(signal.SIGTERM, stop)
         Thread(target=keep_sweeping, name="sweep", daemon=True).start()
-        worker.run()
+        scheduler = Thread(target=keep_scheduling, args=(stopping, concurrency), name="scheduler")
+        scheduler.start()
+        try:
+            worker.run()
+        finally:
+            stopping.set()
+            scheduler.join()

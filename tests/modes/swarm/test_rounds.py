@@ -7,7 +7,8 @@ from boards.handle import BoardHandle
 from boards.reading import all_posts, records
 from boards.spans import from_spans
 from boards.writer import Superseded
-from runs.engine.driving import drive, take_over
+from runs.engine.driving import drive
+from runs.engine.leases import take_over
 from runs.kit.run_json import run_json
 from runs.members.base import Reply, TurnError
 from runs.members.script import ScriptMember

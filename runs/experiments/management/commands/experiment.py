@@ -92,7 +92,7 @@ class Command(SwarmboardCommand):
                 console.print(
                     "Queued for `swarmboard serve` or `swarmboard worker`. Ctrl-C only stops watching."
                 )
-            if not run_in_foreground(experiment, 0 if queue else lifecycle.lane_count(experiment), console):
+            if not run_in_foreground(experiment, console, only_watch=queue):
                 if not queue:
                     lifecycle.stop(experiment)
                     console.print(f"Stopped after {experiment.finished:,} runs. To carry on: {again}")
