@@ -21,22 +21,28 @@ class Preferences:
     points: Mapping[str, Fraction] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
-        """Numbers are written as exact fractions, so that 0.1 + 0.2 still ties with 0.3."""
+        """Writes numbers as exact fractions, so that 0.1 + 0.2 still ties with 0.3.
+
+        Each answer is under the key `answer`, where withholding gives it the same stand-in as the vote.
+        """
         parts = {
-            "confidence": None if self.confidence is None else str(self.confidence),
-            "approved": list(self.approved),
-            "ranking": list(self.ranking),
-            "points": [[answer, str(points)] for answer, points in self.points.items()],
+            "confidence": None if self.confidence is None else [*self.confidence.as_integer_ratio()],
+            "approved": [{"answer": answer} for answer in self.approved],
+            "ranking": [{"answer": answer} for answer in self.ranking],
+            "points": [
+                {"answer": answer, "given": [*given.as_integer_ratio()]}
+                for answer, given in self.points.items()
+            ],
         }
         return {name: part for name, part in parts.items() if part}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         return cls(
-            confidence=Fraction(data["confidence"]) if "confidence" in data else None,
-            approved=tuple(data.get("approved", ())),
-            ranking=tuple(data.get("ranking", ())),
-            points={answer: Fraction(points) for answer, points in data.get("points", ())},
+            confidence=Fraction(*data["confidence"]) if "confidence" in data else None,
+            approved=tuple(each["answer"] for each in data.get("approved", ())),
+            ranking=tuple(each["answer"] for each in data.get("ranking", ())),
+            points={each["answer"]: Fraction(*each["given"]) for each in data.get("points", ())},
         )
 
 

@@ -31,6 +31,18 @@ _FIXED = frozenset(
             "event",
         ),
         *("action", "end_reason", "trigger", "finish_reason", "hash", "digest", "extractor"),
+        *(
+            "seating",
+            "speakers",
+            "reads",
+            "speaks",
+            "topology",
+            "order",
+            "decide",
+            "read",
+            "protocol",
+            "gaps",
+        ),
     )
 )
 # Tables whose own `name` is a member's.

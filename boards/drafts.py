@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from boards.decisions import NO_PREFERENCES, Preferences
 from boards.names import name_problem
 from boards.posts import EVERYONE, KINDS, Refusal, is_member, post_id, post_number
+from boards.preferences import read_preferences
 from boards.state import BoardState, fingerprint
 from boards.text import listed, quoted, storable
 from boards.votes import parse_vote
@@ -24,6 +26,7 @@ class Draft:
     cites: tuple[str, ...] = ()
     vote: str | None = None
     completion: bool = False
+    preferences: Preferences = NO_PREFERENCES
 
 
 def judge(state: BoardState, author: str, fields: object) -> Draft | Refusal:
@@ -32,11 +35,15 @@ def judge(state: BoardState, author: str, fields: object) -> Draft | Refusal:
     draft = _read(fields)
     if isinstance(draft, Refusal):
         return draft
+    draft.to = draft.to and state.seating.real_name(draft.to)
     refusal = _size(state, draft) or no_room(state, author) or _references(state, author, draft)
     if refusal or not is_member(author):
         return refusal or draft
     if draft.kind == "result":
         draft.vote = parse_vote(draft.text, state.rules.vote)
+    if draft.vote is not None:
+        said = read_preferences(draft.text, state.rules.decide, state.rules.vote)
+        draft.preferences = said or NO_PREFERENCES
     draft.completion = draft.text == state.rules.said
     if state.rules.lockstep:
         return draft
@@ -48,6 +55,8 @@ def shut_out(state: BoardState, author: str) -> Refusal | None:
         return Refusal("closed", f"The board is closed ({state.end_reason}). Nothing more can be posted.")
     if author in state.dropped:
         return Refusal("closed", "You were dropped from this run, so the board is closed to you.")
+    if state.floor is not None and author in state.members and author not in state.floor:
+        return Refusal("turn_limit", "It is not your turn. Post when a read shows you a new round.")
     if author in state.members or not is_member(author):
         return None
     if state.rules.roster is not None:
@@ -119,7 +128,8 @@ def _size(state: BoardState, draft: Draft) -> Refusal | None:
 def _references(state: BoardState, author: str, draft: Draft) -> Refusal | None:
     roster = state.rules.roster
     if draft.to is not None and roster is not None and draft.to not in state.members:
-        error = f"No member is named {quoted(draft.to)}. The members are: {listed(roster)}."
+        names = listed(state.seating.known_as(roster))
+        error = f"No member is named {quoted(draft.to)}. The members are: {names}."
         return Refusal("unknown_recipient", error)
     for parent in (draft.re, *draft.cites) if draft.re else draft.cites:
         # One message for a missing post and a hidden one, so that it gives no mail away.
@@ -131,7 +141,8 @@ def _references(state: BoardState, author: str, draft: Draft) -> Refusal | None:
 
 def _repeat(state: BoardState, author: str, draft: Draft) -> Refusal | None:
     earlier = state.said_before.get(fingerprint(author, draft.kind, draft.to, draft.text))
-    changes_vote = draft.vote is not None and draft.vote != state.votes.get(author)
+    standing = state.votes.get(author), state.preferences.get(author)
+    changes_vote = draft.vote is not None and (draft.vote, draft.preferences) != standing
     claims_anew = draft.completion and author not in state.confirmed
     if earlier is None or changes_vote or claims_anew:
         return None

@@ -21,6 +21,7 @@ def judge_take(state: BoardState, member: str, key: object) -> str | Refusal:
     if holder == member:
         return Refusal("duplicate", f"You already hold {quoted(name)}.", {"key": name})
     if holder is not None:
+        holder = state.seating.alias(holder)
         return _with_free_keys(state, "key_held", f"{holder} holds {quoted(name)}.", key=name, holder=holder)
     limit = state.rules.max_keys_per_member
     if limit is not None and len(held) >= limit:
@@ -33,6 +34,7 @@ def judge_release(state: BoardState, member: str, key: object) -> str | Refusal:
     name = _read(state, member, key)
     if isinstance(name, Refusal) or (holder := state.holders.get(name)) == member:
         return name
+    holder = holder and state.seating.alias(holder)
     error = f"Only the holder can release {quoted(name)}, and {holder or 'nobody'} holds it."
     return Refusal("not_holder", error, {"key": name, "holder": holder})
 

@@ -10,7 +10,7 @@ from boards.votes import VoteRule, normalise_answer, split_reasoning
 
 MAX_LINE_CHARS = 2000
 
-_NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}"
+_NUMBER = r"[0-9]{1,6}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}"
 # A remark in brackets may follow. Anything else, such as the rest of "0.6 to 0.9", makes it unreadable.
 _CONFIDENCE = re.compile(rf"(?P<number>{_NUMBER}) ?(?P<percent>%)?\.?(?: \([^()0-9]*\)\.?)?")
 _POINTS = re.compile(rf"(?P<answer>.+)[=:] ?(?P<points>{_NUMBER})(?: points?)?\.?")

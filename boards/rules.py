@@ -3,7 +3,9 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
+from boards.decisions import PLURALITY
 from boards.names import name_problem
+from boards.seating import Seating
 from boards.votes import VoteRule
 
 
@@ -31,9 +33,12 @@ class Rules:
     keys: tuple[str, ...] | None = None
     max_keys_per_member: int | None = None
     peers: bool = True
-    """Whether members are handed each other's posts."""
+    """Whether a member that the seating does not list is handed the others' posts."""
     lockstep: bool = False
     """In a meeting, neither the duplicate rule nor the turn limit applies."""
+    seating: Seating = field(default_factory=Seating)
+    """As the board opens. A `reseated` entry replaces it."""
+    decide: str = PLURALITY
 
     def __post_init__(self) -> None:
         for name in self.roster or ():
@@ -43,10 +48,12 @@ class Rules:
             raise ValueError("The roster names a member twice.")
 
     def as_json(self) -> dict[str, Any]:
-        return {**asdict(self), "vote": self.vote.as_json()}
+        tables = {"caps": asdict(self.caps), "vote": self.vote.as_json(), "seating": self.seating.as_json()}
+        return {**{each.name: getattr(self, each.name) for each in fields(self)}, **tables}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         lists = {name: tuple(data[name]) for name in ("roster", "keys") if data[name] is not None}
         vote = VoteRule.from_json(data["vote"])
-        return cls(**{**data, **lists, "caps": Caps(**data["caps"]), "vote": vote})
+        tables = {"caps": Caps(**data["caps"]), "vote": vote, "seating": Seating(**data.get("seating", {}))}
+        return cls(**{**data, **lists, **tables})

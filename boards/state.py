@@ -4,11 +4,14 @@ import hashlib
 import sys
 from collections import Counter
 
+from boards.agreement import agreed
 from boards.causes import spoils
 from boards.chain import GENESIS, Record
+from boards.decisions import Preferences, decide
 from boards.masking import StandIns, Withheld
 from boards.posts import Head, is_member
 from boards.rules import Rules
+from boards.seating import Seating
 from boards.spans import merged
 from boards.usage import Usage
 from boards.visibility import Visibility
@@ -30,16 +33,22 @@ class BoardState:
         self.end_reason: str | None = None
         self.members = set(self.rules.roster or ())
         self.dropped: set[str] = set()
-        self.visibility = Visibility(peers=self.rules.peers)
+        self.visibility = Visibility(self.rules.seating, peers=self.rules.peers)
         self.handed: dict[str, list[list[int]]] = {}
         """For each member, the spans of the board that it has read through."""
         self.posts_by: Counter[str] = Counter()
         self.member_posts = 0
         self.said_before: dict[bytes, int] = {}
         self.votes: dict[str, str] = {}
+        """Each member's standing answer, whether or not it is counted."""
+        self.preferences: dict[str, Preferences] = {}
         self.confirmed: set[str] = set()
         self.round: int | None = None
-        self.round_started_at = 0
+        self.floor: set[str] | None = None
+        """The only members who may post now. With None, all may."""
+        self.floor_given_at = 0
+        self.had_floor_in: dict[str, int | None] = {}
+        """For each member, the last round in which it was given the floor."""
         self.spoken: set[str] = set()
         """Members that have used this round's one result."""
         self.holders: dict[str, str] = {}
@@ -62,6 +71,30 @@ class BoardState:
     @property
     def tokens(self) -> int:
         return self.usage.tokens
+
+    @property
+    def seating(self) -> Seating:
+        return self.visibility.seating
+
+    @property
+    def voters(self) -> set[str]:
+        return self.members.difference(self.seating.non_voters)
+
+    @property
+    def agreed(self) -> bool:
+        """Whether every voter stands by the same answer."""
+        return agreed(self.voters, self.votes, self.dropped)
+
+    @property
+    def decision(self) -> str | None:
+        """The group's answer as things stand, under the board's decision rule."""
+        # On a board with no roster, anybody who votes is a voter.
+        voters = self.voters | (self.votes.keys() - self.members)
+        return decide(self.rules.decide, self.votes, voters, self.preferences)
+
+    def round_for(self, member: str) -> int | None:
+        """Returns the round as a member sees it, which begins for it when it is given the floor."""
+        return self.round if self.floor is None or self.closed else self.had_floor_in.get(member)
 
     def keys_of(self, member: str) -> list[str]:
         return [key for key, holder in self.holders.items() if holder == member]
@@ -90,9 +123,13 @@ class BoardState:
             case "started":
                 self.started_at = record.at
             case "round_started":
-                self.round, self.round_started_at = data["round"], record.at
-                self.visibility.horizon = self.post_count
+                self.round = data["round"]
                 self.spoken.clear()
+                self._give_floor(None, record.at)
+            case "floor":
+                self._give_floor(set(data["speakers"]), record.at)
+            case "reseated":
+                self.visibility.seating = Seating(**data["seating"])
             case "member_joined":
                 self.members.add(record.member)
             case "member_dropped":
@@ -105,10 +142,15 @@ class BoardState:
                 self.end_reason = data["end_reason"]
                 self.visibility.horizon = None
 
+    def _give_floor(self, speakers: set[str] | None, at: int) -> None:
+        self.floor, self.floor_given_at = speakers, at
+        self.had_floor_in |= dict.fromkeys(speakers or (), self.round)
+        self.visibility.horizon = self.post_count
+
     def _add_post(self, record: Record) -> None:
         data, text = record.data, record.texts["text"]
         author = sys.intern(data["member"])
-        self.visibility.add(author, data.get("to"))
+        self.visibility.add(author, data.get("to"), data.get("round"))
         self.last_post_at = record.at
         if not is_member(author):
             return
@@ -116,6 +158,7 @@ class BoardState:
         self.member_posts += 1
         if "vote" in data:
             self.votes[author] = data["vote"]
+            self.preferences[author] = Preferences.from_json(data.get("preferences", {}))
         if data.get("declared"):
             return
         self.said_before[fingerprint(author, data["kind"], data.get("to"), text)] = data["number"]

@@ -1,6 +1,7 @@
 """Makes any text storable, the same way on every database."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 # PostgreSQL refuses NUL, and UTF-8 cannot hold a lone surrogate.
@@ -29,6 +30,6 @@ def quoted(value: object, limit: int = 80) -> str:
     return shown if len(shown) <= limit else shown[:limit] + "…"
 
 
-def listed(names: list[str] | tuple[str, ...], limit: int = 50) -> str:
+def listed(names: Sequence[str], limit: int = 50) -> str:
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more

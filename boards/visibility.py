@@ -1,13 +1,20 @@
-"""Who may be handed which post. Every answer takes logarithmic time, plus the size of the page."""
+"""Who may be handed which post.
+
+Every answer takes logarithmic time for each member that the reader is limited to, plus the size of the page.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import merge
 from itertools import islice
 
 from boards.posts import is_member
+from boards.seating import Seating
+
+OUTSIDERS = ""
+"""People and the runner count as one source, which every member reads."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,25 +25,32 @@ class Delivery:
 
 
 class Visibility:
-    def __init__(self, *, peers: bool) -> None:
+    def __init__(self, seating: Seating, *, peers: bool) -> None:
+        self.seating = seating
         self.authors: list[str] = []
         self.horizon: int | None = None
-        """While a round runs, the last post from before it: members see nothing later."""
+        """While members speak, the last post from before they began: they see nothing later."""
+        self.muted: set[int] = set()
+        """The posts that are handed to nobody."""
         self._peers = peers
         self._broadcasts: list[int] = []
         self._broadcasts_by: dict[str, list[int]] = defaultdict(list)
         self._mail_to: dict[str, list[int]] = defaultdict(list)
+        self._mail_by: dict[tuple[str, str], list[int]] = defaultdict(list)
+        """By source and recipient."""
 
-    def add(self, author: str, to: str | None) -> None:
+    def add(self, author: str, to: str | None, round: int | None = None) -> None:
         self.authors.append(author)
         number = len(self.authors)
-        if not self._peers and is_member(author):
-            return
-        if to is None:
+        source = author if is_member(author) else OUTSIDERS
+        if round in self.seating.muted.get(author, ()):
+            self.muted.add(number)
+        elif to is None:
             self._broadcasts.append(number)
-            self._broadcasts_by[author].append(number)
+            self._broadcasts_by[source].append(number)
         elif to != author:
             self._mail_to[to].append(number)
+            self._mail_by[source, to].append(number)
 
     def may_answer(self, author: str, number: int) -> bool:
         if not 1 <= number <= len(self.authors):
@@ -58,17 +72,24 @@ class Visibility:
     def _end(self) -> int:
         return len(self.authors) if self.horizon is None else self.horizon
 
+    def _feeds(self, reader: str) -> tuple[list[Sequence[int]], Sequence[int]]:
+        """Returns the lists of posts that a reader draws on, and those of its own that are among them."""
+        peers = self.seating.reads.get(reader, None if self._peers else ())
+        if peers is None:
+            return [self._broadcasts, self._mail_to.get(reader, ())], self._broadcasts_by.get(reader, ())
+        sources = {OUTSIDERS, *peers} - {reader}
+        broadcasts = [self._broadcasts_by.get(source, ()) for source in sources]
+        return [*broadcasts, *(self._mail_by.get((source, reader), ()) for source in sources)], ()
+
     def _count(self, reader: str, after: int, end: int) -> int:
-        own, mail = self._broadcasts_by.get(reader, []), self._mail_to.get(reader, [])
-        broadcasts = len(_within(self._broadcasts, after, end)) - len(_within(own, after, end))
-        return broadcasts + len(_within(mail, after, end))
+        feeds, own = self._feeds(reader)
+        return sum(len(_within(feed, after, end)) for feed in feeds) - len(_within(own, after, end))
 
     def _numbers(self, reader: str, after: int, end: int) -> Iterator[int]:
-        broadcasts = (self._broadcasts[index] for index in _within(self._broadcasts, after, end))
-        from_others = (number for number in broadcasts if self.authors[number - 1] != reader)
-        mail = self._mail_to.get(reader, [])
-        return merge(from_others, (mail[index] for index in _within(mail, after, end)))
+        feeds, _ = self._feeds(reader)
+        numbers = merge(*(map(feed.__getitem__, _within(feed, after, end)) for feed in feeds))
+        return (number for number in numbers if self.authors[number - 1] != reader)
 
 
-def _within(numbers: list[int], after: int, end: int) -> range:
+def _within(numbers: Sequence[int], after: int, end: int) -> range:
     return range(bisect_right(numbers, after), bisect_right(numbers, end))

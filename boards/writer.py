@@ -76,7 +76,13 @@ class Writer(Ledger):
         self.append("member_dropped", {"member": member, "reason": reason})
         for key in self.state.keys_of(member):
             self.append("key", {"member": member, "key": key, "action": "release", "forced": True})
-            self.post(RUNNER, {"kind": "release", "text": f"{key} (forced: {member} was dropped)"})
+            self.post(
+                RUNNER,
+                {
+                    "kind": "release",
+                    "text": f"{key} (forced: {self.state.seating.alias(member)} was dropped)",
+                },
+            )
 
     def deliver(self, reader: str, cursor: object = None, limit: object = None) -> Delivery:
         """Chooses the posts that `since` hands over, and records that they were."""
@@ -131,6 +137,7 @@ class Writer(Ledger):
             "re": parent and {"number": parent, "member": self.state.visibility.authors[parent - 1]},
             "cites": [post_number(cited) for cited in draft.cites],
             "vote": draft.vote,
+            "preferences": draft.preferences.as_json(),
             "completion": draft.completion,
             **marks,
         }

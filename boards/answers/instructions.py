@@ -18,6 +18,17 @@ _HOW = {
     "boxed": "To vote, give your reasons, and then end your post with \\boxed{<answer>}.",
     "letter": "To vote, give your reasons, and then end your post with the letter of your choice, as (X).",
 }
+# Asked only for "your vote on the first line", small models give the bare answer, which is no vote.
+_START_WITH_IT = 'Start your reply with "VOTE:" and your answer, then give your reasons.'
+_REMINDERS = {
+    "first-line": _START_WITH_IT,
+    "any": _START_WITH_IT,
+    "last-line": 'Give your reasons, then end your reply with a line that has "VOTE:" and your answer.',
+    "answer": 'Give your reasons, then end your reply with a line that has "ANSWER:" and your answer.',
+    "boxed": "Give your reasons, then end your reply with your answer inside \\boxed{}.",
+    "letter": "Give your reasons, then end your reply with the letter of your choice in brackets.",
+}
+_FORMS = {"answer": "ANSWER: {}", "letter": "ANSWER: {}", "boxed": "\\boxed{{{}}}"}
 _AS_THE_GOAL_ASKS = "To vote, give your answer in the form that the goal asks for."
 _MAY_CHANGE = "Give one vote in a post. You may change your vote in a later post, and the last one counts."
 _AGREEMENT_ENDS_IT = "The run ends when all members agree."
@@ -34,6 +45,16 @@ def how_to_vote(rule: VoteRule, *more: str) -> str:
     """Tells a member only where to put its vote and what it may be, with any further sentences between."""
     where = _AS_THE_GOAL_ASKS if rule.pattern else _HOW[rule.read]
     return "\n".join(filter(None, [" ".join([where, *more]), _what_is_allowed(rule)]))
+
+
+def vote_reminder(rule: VoteRule) -> str:
+    """Tells a member in one sentence where its vote goes, to close a prompt with."""
+    return _AS_THE_GOAL_ASKS if rule.pattern else _REMINDERS[rule.read]
+
+
+def as_vote(answer: str, rule: VoteRule) -> str:
+    """Writes an answer in the form that the rule reads. No form can be made up for a pattern."""
+    return _FORMS.get(rule.read, "VOTE: {}").format(answer)
 
 
 def _what_is_allowed(rule: VoteRule) -> str:

@@ -62,16 +62,16 @@ class Seat:
         caps = state.rules.caps
         known = {
             "run": run.id,
-            "name": name,
+            "name": state.seating.alias(name),
             "persona": next((member.persona for member in spec.members if member.name == name), ""),
             "mode": run.mode,
             "goal": brief(spec),
-            "roster": state.rules.roster,
+            "roster": state.rules.roster and state.seating.known_as(state.rules.roster),
             "caps": {
                 cap: getattr(caps, cap) for cap in ("max_posts", "max_post_chars", "max_posts_per_member")
             },
             "posts_left": max(0, caps.max_posts_per_member - state.posts_by[name]),
-            "round": state.round,
+            "round": state.round_for(name),
             "rounds": spec.rounds if run.declared.has_rounds else None,
             "status": progress(state)["status"],
             "end_reason": state.end_reason,
@@ -95,8 +95,10 @@ class Seat:
             board.flush()
         fitting = how_many_fit(run, offered, chars)
         delivery = board.deliver(self.name, after, fitting if offered else limit)
-        page = Page(posts_numbered(run.id, delivery.numbers), delivery.cursor, delivery.waiting)
-        return Reading(page, state.round, state.closed)
+        posts = state.seating.as_read_by(self.name, posts_numbered(run.id, delivery.numbers))
+        return Reading(
+            Page(posts, delivery.cursor, delivery.waiting), state.round_for(self.name), state.closed
+        )
 
 
 def seat_of(run_id: str, member: str) -> Seat:

@@ -1,11 +1,14 @@
 """Carries out a recorded reply on the board, and decides whether the member is called again."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from boards.chain import Record
+from boards.decisions import deciding_member
+from boards.drafts import no_room
 from boards.posts import Outcome, Refusal
+from boards.preferences import PREFERENCE_LINES, read_preferences
 from boards.text import listed, quoted
 from boards.votes import VoteRule, has_vote_line, parse_vote
 from boards.writer import Writer
@@ -14,9 +17,10 @@ from runs.members.base import Reply, ToolCall
 from runs.members.protocol import read_reply
 from runs.members.tools import TOOLS
 from runs.record.transcript import READ_TOOL, Call
+from runs.spec.calls import asks_again, most_calls_a_turn
 from runs.spec.members import MemberSpec
+from runs.spec.run import RunSpec
 
-MAX_CALLS_PER_TURN = 10
 MAX_TOOLS_PER_REPLY = 20
 # Trying again cannot help, and a repeat only means that the member holds its position.
 FINAL_REFUSALS = ("duplicate", "member_cap", "board_full", "turn_limit", "closed")
@@ -25,12 +29,21 @@ UNFINISHED = ("length", "content_filter", "error")
 
 class Acting:
     def __init__(
-        self, board: Writer, seat: MemberSpec, turn: Record, earlier: Sequence[Call], swarm: bool
+        self,
+        board: Writer,
+        spec: RunSpec,
+        seat: MemberSpec,
+        turn: Record,
+        earlier: Sequence[Call],
+        second_ask: Callable[[], str],
     ) -> None:
         """`turn` is the recorded reply, and `earlier` the calls before it in the same turn."""
-        self.board, self.name, self.turn, self.swarm = board, seat.name, turn, swarm
-        self.may_go_on = seat.declared.calls_model and len(earlier) + 1 < MAX_CALLS_PER_TURN
-        self.may_retry = self.may_go_on and all(call.tool_results for call in earlier)
+        self.board, self.spec, self.name, self.turn = board, spec, seat.name, turn
+        self.second_ask = second_ask
+        self.swarm = spec.declared.asks_for_votes
+        self.must_vote = seat.votes or seat.name == deciding_member(spec.decide)
+        self._has_calls_left = len(earlier) + 1 < most_calls_a_turn(spec, seat)
+        self._has_a_retry_left = asks_again(spec, seat) and all(call.tool_results for call in earlier)
         self.has_posted = any(result.data.get("posted") for call in earlier for result in call.tool_results)
         self.cut_off = turn.data.get("finish_reason") in UNFINISHED
         self.finished = self.missed_a_key = False
@@ -41,6 +54,14 @@ class Acting:
 
     def submit(self, draft: dict[str, Any]) -> Outcome:
         return self.board.post(self.name, draft, turn=self.turn.seq, cut_off=self.cut_off)
+
+    @property
+    def may_go_on(self) -> bool:
+        return self._has_calls_left and not no_room(self.board.state, self.name)
+
+    @property
+    def may_retry(self) -> bool:
+        return self.may_go_on and self._has_a_retry_left
 
     @property
     def _owes_vote(self) -> bool:
@@ -63,15 +84,27 @@ class Acting:
         if self.cut_off and _ends_in_its_vote(text, self.rule):
             self._tell(prompts.CUT_OFF_VOTE)
             return False
-        # Posted, an unreadable vote would use up the turn's one result, and the retry with it.
-        unreadable = draft["kind"] == "result" and not parse_vote(draft["text"], self.rule)
-        if unreadable and self._ask_for_vote():
+        if self._is_held_back(draft) and self._ask_for_vote():
             return True
         outcome = self.submit(draft)
         if isinstance(outcome, Refusal):
             self._tell(f"Your post was refused. {outcome.error}")
             return self.may_retry and outcome.code not in FINAL_REFUSALS
         return self._ask_for_vote() or self._ask_for_claim(draft["text"])
+
+    def _is_held_back(self, draft: dict[str, Any]) -> bool:
+        """Whether a draft gives way to a second ask. Posted, it could contradict the second reply.
+
+        Edition 1 held back only an unreadable result, which would have used up the turn's one result.
+        """
+        if draft["kind"] == "result":
+            return not self._is_whole_ballot(draft["text"])
+        return self.spec.edition > 1 and draft["text"] != self.board.state.rules.said
+
+    def _is_whole_ballot(self, text: str) -> bool:
+        decide = self.spec.decide
+        lacks_its_line = decide in PREFERENCE_LINES and not read_preferences(text, decide, self.rule)
+        return bool(parse_vote(text, self.rule)) and not lacks_its_line
 
     def _ask_for_claim(self, text: str) -> bool:
         """Small models add a reason below the word, and then take it that their claim counted."""
@@ -86,7 +119,7 @@ class Acting:
         return self.has_posted and text != self.board.state.rules.said and not has_vote_line(text, self.rule)
 
     def _ask_for_vote(self) -> bool:
-        return self.may_retry and self._owes_vote and self._tell(prompts.vote_missing(self.rule))
+        return self.may_retry and self.must_vote and self._owes_vote and self._tell(self.second_ask())
 
     def _tell(self, notice: str) -> bool:
         self.board.append("notice", {"member": self.name}, {"text": notice})
@@ -114,10 +147,11 @@ class Acting:
         return (self._take if call.name == "take" else self._release)(arguments.get("key"))
 
     def _post(self, draft: dict[str, Any]) -> str:
-        text, rule = draft.setdefault("text", ""), self.rule
+        text = draft.setdefault("text", "")
         is_result = draft.get("kind") == "result" and isinstance(text, str)
-        if is_result and self.turn.data["attempt"] == 0 and self._owes_vote and not parse_vote(text, rule):
-            return f"Not posted. {prompts.vote_missing(rule)}"
+        may_try_again = self.turn.data["attempt"] == 0 and self._has_a_retry_left and self.must_vote
+        if is_result and may_try_again and self._owes_vote and not self._is_whole_ballot(text):
+            return f"Not posted. {self.second_ask()}"
         outcome = self.submit(draft)
         if isinstance(outcome, Refusal):
             self.finished |= outcome.code in FINAL_REFUSALS

@@ -18,8 +18,10 @@ from runs.models import Run
 from runs.models.run import INTERRUPTED_ENDS
 from runs.record import summary
 from runs.record.frozen_spec import spec_entry, spec_of
+from runs.spec.arrangement import seating_of
 from runs.spec.run import RunSpec
-from runs.spec.trust import check_trust
+from runs.spec.server_config import load_operator
+from runs.spec.trust import caps_within, check_trust
 
 
 def create_run(spec: RunSpec, project: Project, *, by: User | None = None, trusted: bool = False) -> Run:
@@ -89,12 +91,14 @@ def save_progress(run: Run, board: Writer, **more: Any) -> None:
 
 def _rules(spec: RunSpec) -> Rules:
     return Rules(
-        caps=spec.caps,
+        caps=caps_within(spec, load_operator().ceilings),
         roster=spec.roster,
-        vote=spec.vote_rule or VoteRule(),
+        vote=spec.vote_rule or VoteRule(reader=spec.edition),
         said=spec.conditions.said,
         keys=None if spec.keys is None else tuple(spec.keys),
         max_keys_per_member=spec.max_keys_per_member,
         peers=spec.peers,
         lockstep=spec.declared.lockstep,
+        seating=seating_of(spec),
+        decide=spec.decide,
     )

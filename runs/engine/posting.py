@@ -1,8 +1,9 @@
 """Posts and keys from outside the driver: HTTP, WebSocket, MCP and the run page all come through here."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from boards.posts import Outcome, Refusal
+from boards.posts import Accepted, Outcome, Refusal, is_member
 from boards.writer import Writer
 from runs.engine.bounds import bound_reached
 from runs.engine.lifecycle import close_on
@@ -39,6 +40,8 @@ class Poster:
         outcome = steps.refuse_post(run, board, author) or action(author, argument)
         if outcome.ok:
             steps.after_post(run, board, until)
+        if isinstance(outcome, Accepted) and board.state.seating.aliases and is_member(author):
+            return replace(outcome, post=board.state.seating.disguised(outcome.post))
         return outcome
 
     def _close_at_bound(self, until: Until) -> None:

@@ -12,11 +12,13 @@ from runs.engine.acting import Acting
 from runs.engine.jobs import Job, Jobs
 from runs.engine.losses import loss_facts
 from runs.engine.turn_source import TurnSource
+from runs.engine.wording import Wording
 from runs.engine.workspace import has_workspace, workspace_of
 from runs.members.base import Member, Reply, Turn, TurnError
 from runs.members.build import Unusable, build_member
 from runs.models import Run
 from runs.record.transcript import Call, Transcript, reply_facts, reply_texts
+from runs.spec.arrangement import seating_of
 from runs.spec.members import ModelSpec
 from runs.system.address import public_url
 
@@ -32,9 +34,10 @@ class Turns:
         self.seats = {member.name: member for member in run.spec.members}
         self.member = cache(self.build)
         self._environment = cache(self._issue_credentials)
-        self._system_prompt = cache(lambda name: prompts.system_prompt(self.spec, self.seats[name]))
+        self._wording: Wording | None = None
         # The spec works these out afresh each time that it is asked.
-        self._roster, self._vote_rule = tuple(self.seats), run.spec.vote_rule
+        self._roster = seating_of(run.spec).known_as(tuple(self.seats))
+        self._vote_rule = run.spec.vote_rule
         # A turn follows a new round or a new post, so a driver that gives more would never stop.
         self._most_turns = run.spec.rounds + run.spec.caps.max_posts
         self._turn_seconds = run.spec.turn_seconds
@@ -50,24 +53,41 @@ class Turns:
         conversation = self.transcript.conversations[name]
         if conversation.turns > self._most_turns:
             raise RuntimeError(f"It gave {name} more turns than the run's rounds and posts allow.")
-        delivery = self.hand_over(board, name, attempt)
-        system = self._system_prompt(name)
-        opening = "" if conversation.calls else self.opening()
-        prompt = {
-            "system": None if system == conversation.system else system,
-            "before": "\n\n".join(filter(None, [opening, *conversation.notices])),
-            "posts": to_spans(delivery.numbers),
-            "after": closing_words,
-        }
+        seat, round, wording = self.seats[name], board.state.round, self.wording(board)
+        around = None if attempt else wording.own_request(seat, round, is_first=not conversation.calls)
+        if around:
+            prompt: dict[str, object] = {"around": around}
+        else:
+            opening = "" if conversation.calls else self.opening()
+            prompt = {
+                "before": "\n\n".join(filter(None, [opening, *conversation.notices])),
+                "after": closing_words,
+            }
+        # A template with no place for posts is handed none, so that the record of what it read stays true.
+        takes_posts = not around or len(around) > 1
+        delivery = (
+            self.hand_over(board, name, attempt) if takes_posts else Delivery([], conversation.cursor, 0)
+        )
+        if delivery.numbers:
+            prompt |= {"posts": to_spans(delivery.numbers), **wording.own_layout(seat, round)}
+        prompt = {part: value for part, value in prompt.items() if value}
+        if (system := wording.system(seat, round)) != (conversation.system or ""):
+            prompt["system"] = system
         started = {
             "member": name,
-            "round": board.state.round,
+            "round": round,
             "turn": conversation.turns - (attempt > 0),
             "attempt": attempt,
             "cursor": delivery.cursor,
-            "prompt": {part: value for part, value in prompt.items() if value},
+            "window": self.spec.window,
+            "prompt": prompt,
         }
         self.queue(self.transcript.calls[board.append("turn_started", started).seq])
+
+    def wording(self, board: Writer) -> Wording:
+        if self._wording is None:
+            self._wording = Wording(self.spec, board.state.seating, board.state.rules.caps.max_post_chars)
+        return self._wording
 
     def hand_over(self, board: Writer, name: str, attempt: int) -> Delivery:
         """Within a turn, a member gets further posts only by asking for them."""
@@ -106,9 +126,10 @@ class Turns:
             number=data["turn"],
             round=data.get("round"),
             attempt=data["attempt"],
-            posts=call.posts,
+            posts=call.as_read(),
             history=conversation.history,
             messages=partial(conversation.messages, call),
+            decide=self.spec.decide,
             gold=self.spec.gold if kind.simulated else None,
             workspace=self._workspace,
             environment=self._environment(name).copy if kind.gets_token else dict,
@@ -144,8 +165,9 @@ class Turns:
     def act(self, board: Writer, turn: Record, reply: Reply) -> bool:
         """Carries out a recorded reply. Returns whether the member is called again in this turn."""
         calls = self.transcript.conversations[turn.member].calls_of_turn(turn.data["turn"])
-        swarm = self.spec.declared.asks_for_votes
-        return self.acting(board, self.seats[turn.member], turn, calls[:-1], swarm).carry_out(reply)
+        seat = self.seats[turn.member]
+        second_ask = partial(self.wording(board).second_ask, seat, board.state.round)
+        return self.acting(board, self.spec, seat, turn, calls[:-1], second_ask).carry_out(reply)
 
     def _explain(self, error: BaseException) -> str:
         if isinstance(error, TimeoutError):

@@ -20,7 +20,7 @@ from runs.modes.goal.audit import policy_violations
 from runs.record.frozen_spec import spec_of, without_scripts
 from runs.record.verification import verify_run
 from runs.spec.members import ModelSpec
-from runs.spec.run import parse_spec
+from runs.spec.run import stored_spec
 
 CHECKS = {
     "chain": "Each chain is whole, and holds the head that was saved when its run was measured.",
@@ -155,7 +155,7 @@ def _controls(experiment: Experiment, cell: Cell, entries: Sequence[Record]) -> 
     first = {entry.type: entry for entry in reversed(entries)}
     if "experiment" not in first or first["experiment"].data != membership(experiment, cell):
         yield "Its chain does not name this design, task, arm and repeat."
-    recorded = parse_spec(spec_of(first["spec"])).model_dump(mode="json")
+    recorded = stored_spec(spec_of(first["spec"])).model_dump(mode="json")
     expected = experiment.design.run_spec(cell.place, experiment.folder).model_dump(mode="json")
     if first["spec"].withheld:
         expected = without_scripts(expected)

@@ -11,7 +11,8 @@ import rfc8785
 from runs.experiments.frozen_files import digest_of_json
 from runs.spec.files import resolve_paths
 from runs.spec.members import kind_of
-from runs.spec.run import RunSpec, parse_spec
+from runs.spec.run import RunSpec, stored_spec
+from runs.spec.task_values import with_task
 
 GOAL_SLOT = "{goal}"
 
@@ -110,7 +111,6 @@ class Design:
         data = {
             **arm.run,
             "name": self._run_name(place),
-            "goal": arm.run["goal"].replace(GOAL_SLOT, task["goal"]),
             "policy_seed": self._policy_seed(place),
             "members": [_reseeded(member, block) for member in arm.run["members"]],
         }
@@ -118,7 +118,11 @@ class Design:
             data["vote"] = data["vote"] | {key: task[key] for key in ("gold", "options") if key in task}
         if "workspace" in task:
             data["workspace"] = task["workspace"]
-        return parse_spec(resolve_paths(data, Path(folder)) if folder else data)
+        if data.get("anonymous") or data.get("order") == "shuffled":
+            data["seed"] = draw("seating", *block, data.get("seed", 0))
+        own_fields = {key: task[key] for key in ("id", "goal", "gold") if key in task}
+        data = with_task(data, {**task.get("values", {}), **own_fields}, goal=task["goal"])
+        return stored_spec(resolve_paths(data, Path(folder)) if folder else data)
 
     def arm_specs(self, folder: str = "") -> list[RunSpec]:
         """One run of each arm, for what all of that arm's runs have in common."""

@@ -18,7 +18,7 @@ from runs.experiments.task_files import read_tasks
 from runs.spec.errors import Problem, SpecError
 from runs.spec.files import read_toml
 from runs.spec.members import CommandSpec, PythonSpec
-from runs.spec.run import RunSpec, parse_spec
+from runs.spec.run import RunSpec, parse_arm
 from runs.spec.until import parse_until
 
 MOST_ARM_CHARS = 8_000_000
@@ -100,8 +100,9 @@ def _arm(spec: ExperimentSpec, variant: Variant) -> Arm:
         _refuse("run.policy_seed", "is derived for each task and repeat; move it above [run]")
     data = {"goal": GOAL_SLOT, **fields}
     derives_seed = data.get("initiation_policy") == "random-single" and "policy_seed" not in data
+    has_gold = any(task.gold for task in spec.tasks)
     try:
-        run = parse_spec(data | {"policy_seed": 0} if derives_seed else data)
+        run = parse_arm(data | {"policy_seed": 0} if derives_seed else data, tasks_have_gold=has_gold)
     except SpecError as error:
         raise SpecError(_located(problem, spec, levels) for problem in error.problems) from None
     if problems := [_located(problem, spec, levels) for problem in _unfit(run)]:

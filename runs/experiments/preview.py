@@ -44,7 +44,7 @@ def preview(plan: Plan, *, trusted: bool, listed: int | None = None) -> dict[str
 
 
 def _calls(spec: RunSpec, runs: int) -> dict[str, int]:
-    """Upper bounds, before retries. A goal run has no rounds, so its members' caps on posts stand in."""
+    """Upper bounds, with second asks and tools."""
     turns = spec.rounds
     if not spec.declared.has_rounds:
         turns = min(spec.caps.max_posts_per_member, spec.conditions.count or spec.caps.max_posts)

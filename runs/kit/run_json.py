@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from boards.agreement import plurality
 from boards.reading import all_posts
 from runs.models import Run
+from runs.record.counting import votes_of
 from runs.record.faults import faults_of
 from runs.record.origins import origin_json
 from runs.record.results import closing_error, final_votes, vote_history
@@ -19,7 +19,7 @@ def run_json(run: Run) -> dict[str, Any]:
     votes = final_votes(run, history)
     shown = {
         **run_line_json(run),
-        "answer": run.answer if run.closed else plurality(votes.values()),
+        "answer": votes_of(run).answer(votes),
         "votes": votes,
         "vote_history": [ballot.as_json() for ballot in history if ballot.vote is not None],
         "faults": [fault.as_json() for fault in faults_of(run)],

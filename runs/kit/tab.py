@@ -18,7 +18,8 @@ from runs.kit.cards import Card, cards
 from runs.kit.notes import WHOLE_RUN, notes_on
 from runs.kit.share_gate import readable_run, shareable
 from runs.models import Run
-from runs.record.results import outcome_sentence, trouble_words, vote_history
+from runs.record.counting import votes_of
+from runs.record.results import outcome_sentence, trouble_words
 from runs.system.hooks import hooked
 
 SHARED_TABS = {"timeline": "", "threads": "threads/", "votes": "votes/", "graph": "graph/"}
@@ -46,8 +47,14 @@ class RunTab(TemplateView):
         return {role.value: may(self.request.user, self.run.project, role) for role in Role}
 
     @cached_property
+    def stated(self) -> list[Ballot]:
+        """Every member's results, whether or not it votes."""
+        return votes_of(self.run).stated()
+
+    @cached_property
     def history(self) -> list[Ballot]:
-        return vote_history(self.run)
+        """The results that are counted."""
+        return votes_of(self.run).history(self.stated)
 
     @property
     def tabs(self) -> dict[str, str]:
@@ -58,7 +65,7 @@ class RunTab(TemplateView):
         return tabs
 
     def cards(self, posts: list[Posted]) -> list[Card]:
-        return cards(self.run, posts, self.history)
+        return cards(self.run, posts, self.stated)
 
     def get_tab_context(self) -> dict[str, Any]:
         return {}

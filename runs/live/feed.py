@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from functools import cached_property
 
 from django.db import InterfaceError, OperationalError
 
@@ -11,6 +12,7 @@ from runs.live import threads
 from runs.live.frames import Frame, View, viewer_frames
 from runs.live.marks import Mark, mark_of
 from runs.models import Run
+from runs.spec.arrangement import takes_the_floor
 
 KEPT_READS = 8
 RETRY_SECONDS = 0.5
@@ -48,8 +50,16 @@ class Feed:
             await self._moved.wait()
 
     async def past_for_members(self, seen: Mark) -> None:
+        if self._has_floor:
+            # The floor can pass to a member with no new post, as when the turn before it fails.
+            return await self.past(seen)
         while self.mark.for_members <= seen.for_members:
             await self._moved.wait()
+        return None
+
+    @cached_property
+    def _has_floor(self) -> bool:
+        return self.run.declared.has_design and takes_the_floor(self.run.spec)
 
     async def frames(self, view: View, after: int) -> list[Frame]:
         read = self._reads.get((view, after))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from boards.causes import Cause
+from boards.decisions import PLURALITY
 from boards.posts import Posted
 from boards.votes import VoteRule
 from runs.spec.run import RunSpec
@@ -52,6 +53,8 @@ class Turn:
     history: Sequence[Exchange]
     messages: Callable[[], list[Message]]
     """The whole conversation, system message first. Built on demand, as only some kinds read it."""
+    decide: str = PLURALITY
+    """The run's decision rule, which may ask for a line beside the vote."""
     gold: str | None = None
     """Given to simulated members alone, whose skill is defined by it."""
     workspace: str | None = None

@@ -102,14 +102,14 @@ def _heading(post: Posted) -> str:
 
 
 def _name(name: str) -> str:
-    return name if re.fullmatch(r"[\w.:@-]+", name) else _defused(json.dumps(name, ensure_ascii=False))
+    return name if re.fullmatch(r"[\w.:@-]+", name) else defused(json.dumps(name, ensure_ascii=False))
 
 
 def _quoted(text: str) -> str:
-    return "\n".join(f"> {line}" for line in _defused(text).splitlines())
+    return "\n".join(f"> {line}" for line in defused(text).splitlines())
 
 
-def _defused(text: str) -> str:
+def defused(text: str) -> str:
     """Local servers read a token such as <|im_start|> as a change of speaker, wherever it stands."""
     return _TEMPLATE_TOKEN.sub(
         lambda token: f"{token[0][0]}¦{token[0][1:-1].strip('|')}¦{token[0][-1]}", text

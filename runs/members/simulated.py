@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import floor
 
+from boards.answers.instructions import as_vote
 from boards.posts import RUNNER, Posted, is_member
 from boards.votes import VoteRule, normalise_answer, parse_vote
 from runs.members import phrases
@@ -132,7 +133,12 @@ class Debater:
         said = "\n".join(exchange.reply for exchange in self.turn.history[-3:])
         fresh = [line for line in own if line not in said] or [r for r in phrases.REASONS if r not in said]
         reply_line = f"RE: {to.id}\n" if to else ""
-        return f"{reply_line}VOTE: {answer}\n{opening} {self.dice.pick(fresh or phrases.REASONS)}"
+        reason = self.dice.pick(fresh or phrases.REASONS)
+        # Under the other rules, a vote by itself is a whole ballot.
+        confidence = (
+            f"\nCONFIDENCE: {0.5 + self.dice.roll() / 2:.2f}" if self.turn.decide == "confidence" else ""
+        )
+        return f"{reply_line}{as_vote(answer, self.rule)}\n{opening} {reason}{confidence}"
 
 
 def _pressure(rivals: int, allies: int) -> float:

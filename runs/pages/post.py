@@ -27,7 +27,7 @@ class PostPage(RunTab):
         replies = posts_of(run.id).filter(number__gt=post.number, re_number=post.number)
         return {
             "post": post,
-            "subject": cards(run, [post], self.history, whole=True)[0],
+            "subject": cards(run, [post], self.stated, whole=True)[0],
             "parents": self.cards(posts_numbered(run.id, sorted(post.parents[:NEIGHBOURS]))),
             "replies": self.cards(shown(run.id, replies[:NEIGHBOURS])),
             "reply_count": replies.count(),

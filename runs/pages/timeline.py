@@ -55,7 +55,7 @@ class TimelineTab(RunTab):
         posts = posts_of(run.id).filter(conditions, number__lte=run.board.post_count)
         window = self.window(posts, form.cleaned_data)
         counts = post_counts(run)
-        members = seats(run, self.history, counts)
+        members = seats(run, self.stated, counts)
         return {
             "form": form,
             "filtered": bool(conditions),
@@ -85,7 +85,7 @@ class TimelineTab(RunTab):
             case "mail":
                 return Q(to__isnull=False)
             case "flips":
-                return Q(number__in=[ballot.number for ballot in self.history if ballot.flip])
+                return Q(number__in=[ballot.number for ballot in self.stated if ballot.flip])
             case "unparsed":
                 return Q(number__in=[ballot.number for ballot in self.history if ballot.vote is None])
         return Q()

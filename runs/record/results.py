@@ -4,6 +4,7 @@ from django.db.models import Q
 
 from boards.agreement import Ballot, plurality
 from boards.causes import CAUSES
+from boards.decisions import PLURALITY, deciding_member
 from boards.reading import records
 from runs.models import Run
 from runs.record.counting import votes_of
@@ -26,6 +27,7 @@ ENDINGS = {
 
 
 def vote_history(run: Run) -> list[Ballot]:
+    """Returns the results that are counted. Those of a member with `votes = false` are not."""
     return votes_of(run).history()
 
 
@@ -49,14 +51,16 @@ def closing_error(run: Run) -> str:
 def outcome_sentence(run: Run, history: list[Ballot]) -> str:
     votes = final_votes(run, history)
     voters = votes_of(run).voters(history)
+    decision = _decision(run, votes)
     if not run.closed:
         state = "Waiting for a worker." if run.status == "queued" else _running(run)
-        return " ".join(filter(None, [state, _spoiling(run) if run.spoiled else _lead(run, votes, voters)]))
+        so_far = [_spoiling(run)] if run.spoiled else [_lead(run, votes, voters), decision]
+        return " ".join(filter(None, [state, *so_far]))
     if run.spoiled:
         return f"{_spoiling(run)} It is neither right nor wrong."
     verdict = {True: "Correct.", False: "Wrong." if run.answer else "", None: ""}[run.correct]
-    tally = _agreement(run, history) if run.converged else _lead(run, votes, voters)
-    return " ".join(filter(None, [_ending(run), tally, verdict]))
+    tally = _agreement(run, history, votes) if run.converged else _lead(run, votes, voters)
+    return " ".join(filter(None, [_ending(run), tally, decision, verdict]))
 
 
 def trouble_words(run: Run) -> str:
@@ -90,16 +94,35 @@ def _ending(run: Run) -> str:
     return ENDINGS.get(run.end_reason or "", "")
 
 
-def _agreement(run: Run, history: list[Ballot]) -> str:
+def _agreement(run: Run, history: list[Ballot], votes: dict[str, str]) -> str:
     last = [ballot for ballot in history if ballot.vote not in (None, ballot.previous)][-1:]
     place = "".join(f"{f' in round {b.round},' if b.round else ''} at {b.post}" for b in last)
-    return f"Agreed on {spelled(run, run.answer or '')}{place}."
+    answer = spelled(run, plurality(votes.values()) or "")
+    is_alone = len(votes) == 1 and len(run.members) > 1
+    return f"The only voter answered {answer}{place}." if is_alone else f"Agreed on {answer}{place}."
+
+
+def _decision(run: Run, votes: dict[str, str]) -> str:
+    """Says what the decision rule gives, where that need not be the answer with the most votes."""
+    counted = votes_of(run)
+    if (rule := counted.decision_rule) == PLURALITY:
+        return ""
+    answer, decider = counted.answer(votes), deciding_member(rule)
+    if decider is not None:
+        undecided = f"{decider} gave no answer." if run.closed else f"{decider} is to decide."
+        return f"{decider} decided on {spelled(run, answer)}." if answer else undecided
+    so_far = "" if run.closed else " so far"
+    result = f"the answer{so_far} is {spelled(run, answer)}" if answer else f"there is no answer{so_far}"
+    return f"By the {rule} rule, {result}." if votes else ""
 
 
 def _lead(run: Run, votes: dict[str, str], voters: int) -> str:
     if not votes:
         return "No vote could be read." if run.closed and run.converged is not None else ""
-    answer = run.answer if run.closed else plurality(votes.values())
+    votes_decide = votes_of(run).decision_rule == PLURALITY
+    answer = run.answer if run.closed and votes_decide else plurality(votes.values())
+    if answer is None and not votes_decide:
+        return f"The vote {'was' if run.closed else 'is'} tied."
     if answer is None:
         return "The vote was tied, so there is no answer." if run.closed else "The vote is tied."
     support = f"{list(votes.values()).count(answer)} of {max(voters, len(votes))}"

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from boards.agreement import agreed, plurality
 from boards.chain import Record
 from boards.state import BoardState
 from runs.spec.members import kind_of
@@ -26,10 +25,10 @@ def description(spec: Mapping[str, Any]) -> dict[str, Any]:
 
 def outcome(state: BoardState, *, votes_asked: bool, gold: str | None) -> dict[str, Any]:
     """What the closing entry says of the votes. With a gold answer, no answer is a wrong one."""
-    roster = state.rules.roster
-    answer = plurality(state.votes.values())
+    can_agree = votes_asked and state.rules.roster and state.voters
+    answer = state.decision
     return {
-        "converged": agreed(roster, state.votes, state.dropped) if votes_asked and roster else None,
+        "converged": state.agreed if can_agree else None,
         "answer": answer,
         "correct": None if gold is None else answer == gold,
     }

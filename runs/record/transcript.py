@@ -13,10 +13,11 @@ from typing import Any
 from boards.chain import Record, posted
 from boards.masking import Withheld
 from boards.posts import WITHHELD, Posted
+from boards.seating import Seating
 from boards.spans import from_spans
 from boards.votes import ANY_TEXT, VoteRule, split_reasoning
 from runs.members.base import Exchange, Message, Reply, ToolCall
-from runs.members.protocol import lay_out
+from runs.record.requests import request_text, task_text
 
 READ_TOOL = "read"
 # Some servers refuse an empty message, or a user's message straight after a tool's.
@@ -51,6 +52,8 @@ class Call:
     """The system prompt in force, which a fork can change."""
     rule: VoteRule = ANY_TEXT
     """The board's rule for votes, which says how the reply is read."""
+    seating: Seating = field(default_factory=Seating)
+    """The board's seating, which says under which names and in which order the posts are shown."""
     finished: Record | None = None
     tool_results: list[Record] = field(default_factory=list)
 
@@ -94,8 +97,11 @@ class Call:
         return [Message("assistant", text, tuple(call for call, _ in answered)), *results]
 
     def request(self) -> Message:
-        parts = (self.prompt.get("before"), self.posts and lay_out(self.posts), self.prompt.get("after"))
-        return Message("user", "\n\n".join(part for part in parts if part))
+        return Message("user", request_text(self.prompt, self.as_read(), self.rule))
+
+    def as_read(self) -> list[Posted]:
+        """Returns the posts as the member gets them."""
+        return self.seating.as_read_by(self.started.member, self.posts)
 
 
 @dataclass(slots=True)
@@ -124,18 +130,19 @@ class Conversation:
 
     def messages(self, call: Call) -> list[Message]:
         messages = [Message("system", call.system)] if call.system else []
-        for earlier in self.calls:
-            if earlier.started.seq < call.started.seq:
-                _add_request(messages, earlier)
-                messages += earlier.response()
-        _add_request(messages, call)
+        calls = [*(earlier for earlier in self.calls if earlier.started.seq < call.started.seq), call]
+        oldest, *later = _within_window(calls)
+        messages.append(oldest.request() if oldest is calls[0] else _reopening(calls[0], oldest, call))
+        for answered, following in zip([oldest, *later], later, strict=False):
+            messages += answered.response()
+            _add_request(messages, following)
         return messages
 
 
 class Transcript:
     def __init__(self) -> None:
         self.seq = 0
-        self._rule = ANY_TEXT
+        self._rule, self._seating = ANY_TEXT, Seating()
         self.posts: list[Posted] = []
         self.conversations: dict[str, Conversation] = defaultdict(Conversation)
         self.calls: dict[int, Call] = {}
@@ -146,6 +153,7 @@ class Transcript:
         match record.type:
             case "opened":
                 self._rule = VoteRule.from_json(record.data["rules"]["vote"])
+                self._seating = Seating(**record.data["rules"].get("seating", {}))
             case "post":
                 self.posts.append(posted(record))
             case "turn_started":
@@ -174,13 +182,14 @@ class Transcript:
             call.system = systems[member] = call.prompt.get("system", systems.get(member))
         for member, conversation in self.conversations.items():
             conversation.system = systems.get(member)
-            conversation.history[:] = [Exchange(call.posts, call.reply) for call in conversation.calls]
+            conversation.history[:] = [Exchange(call.as_read(), call.reply) for call in conversation.calls]
 
     def _start(self, conversation: Conversation, record: Record) -> None:
         prompt = record.data["prompt"]
         posts = [self.posts[number - 1] for number in from_spans(prompt.get("posts", ()))]
         conversation.system = prompt.get("system", conversation.system)
-        conversation.pending = self.calls[record.seq] = Call(record, posts, conversation.system, self._rule)
+        call = Call(record, posts, conversation.system, self._rule, self._seating)
+        conversation.pending = self.calls[record.seq] = call
         conversation.round = record.data.get("round", 0)
 
     def _finish(self, conversation: Conversation, record: Record) -> None:
@@ -192,16 +201,34 @@ class Transcript:
             conversation.failures += 1
             return
         conversation.calls.append(call)
-        conversation.history.append(Exchange(call.posts, call.reply))
+        conversation.history.append(Exchange(call.as_read(), call.reply))
         conversation.cursor = call.started.data["cursor"]
         conversation.turns = call.started.data["turn"] + 1
         conversation.failures = 0
         conversation.notices.clear()
 
 
+def _within_window(calls: list[Call]) -> list[Call]:
+    """Returns those of a member's calls that it remembers at the last of them."""
+    latest = calls[-1].started.data
+    if "window" not in latest:
+        return calls
+    return [call for call in calls if call.started.data["round"] >= latest["round"] - latest["window"]]
+
+
+def _reopening(first: Call, oldest: Call, latest: Call) -> Message:
+    """Returns what a member's conversation starts with once its first call is forgotten.
+
+    The task is never forgotten. It takes the place of a request whose posts came from before the window.
+    """
+    task, now = task_text(first.prompt), latest.started.data
+    is_at_the_edge = now["window"] and oldest.started.data["round"] == now["round"] - now["window"]
+    return Message("user", task if is_at_the_edge else f"{task}\n\n{oldest.request().text}")
+
+
 def _add_request(messages: list[Message], call: Call) -> None:
     request = call.request()
-    if not messages or messages[-1].role != "tool":
+    if messages[-1].role != "tool":
         messages.append(request)
     elif call.started.data["attempt"] == 0:
         messages += [Message("assistant", NO_REPLY), request]

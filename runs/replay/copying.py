@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from boards.chain import Record, posted
+from boards.decisions import Preferences
 from boards.drafts import Draft
 from boards.posts import WITHHELD, post_id
 from boards.spans import from_spans, to_spans
@@ -42,7 +43,8 @@ class Copier:
                 act(author, key.data["key"], turn=turn)
             elif old.withheld:
                 marks = {"vote": old.data.get("vote"), "completion": old.data.get("completion", False)}
-                board.stand_in(author, Draft(**fields, **marks), turn=turn)
+                preferences = Preferences.from_json(old.data.get("preferences", {}))
+                board.stand_in(author, Draft(**fields, **marks, preferences=preferences), turn=turn)
             else:
                 board.post(author, fields, turn=turn, cut_off=old.data.get("cut_off", False))
 

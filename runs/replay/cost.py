@@ -9,11 +9,11 @@ from django.template.defaultfilters import pluralize
 
 from boards.models import Entry
 from boards.reading import records
-from runs.engine.acting import MAX_CALLS_PER_TURN
 from runs.models import Run
 from runs.replay.source import WHOLE_ENDINGS
 from runs.replay.terms import Seat, Terms
-from runs.spec.members import kind_of
+from runs.spec.calls import most_calls_a_turn, most_turns
+from runs.spec.members import SPEC_OF_KIND, kind_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,8 @@ class Stint:
     seat: Seat
     first_round: int
     turns: int
+    calls_a_turn: int
+    """The most, with second asks and tools."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,7 @@ class Cost:
         return cls(
             turns=sum(stint.turns for stint in stints),
             calls=sum(stint.turns for stint in stints if kind_of(stint.seat).costs_a_call),
-            calls_with_retries=sum(stint.turns * _most_calls_a_turn(stint.seat) for stint in stints),
+            calls_with_retries=sum(stint.turns * stint.calls_a_turn for stint in stints),
         )
 
     def as_json(self) -> dict[str, int]:
@@ -64,18 +66,23 @@ def stints_of(source: Run, seats: Iterable[Seat], terms: Terms) -> Iterator[Stin
     cut_short = first == source.rounds and source.end_reason not in WHOLE_ENDINGS
     # A model hears, within its turn, whether it got a key and which id a tool gave its post.
     contended = Entry.objects.filter(board_id=source.id, type="key").exists()
+    spec = source.spec
     kept = _kept_in_first_round(source, terms)
     for last in seats:
-        name, hears_others = last["name"], contended or terms.seat_in(first, last).get("tools", False)
+        name, at_first = last["name"], terms.seat_in(first, last)
+        reads_this_round = spec.order != "together" or at_first.get("speaks") == "last"
+        hears_others = contended or reads_this_round or at_first.get("tools", False)
         changed = terms.fresh or cut_short or name in terms.swapped
         start = first if changed or (hears_others and not source.declared.lockstep) else first + 1
-        if name in kept:
+        if name in kept and at_first.get("speaks") != "last":
             start = first + 1
         starts = sorted({start, *(each.before_round for each in terms.earlier if each.before_round > start)})
         for begin, end in zip(starts, [*starts[1:], last_round + 1], strict=True):
             seat = terms.seat_in(begin, last)
-            if begin < end and not kind_of(seat).external:
-                yield Stint(seat, begin, end - begin)
+            member = SPEC_OF_KIND[seat["kind"]].model_validate(seat)
+            turns = most_turns(spec, member, range(begin, end))
+            if turns and not member.declared.external:
+                yield Stint(seat, begin, turns, most_calls_a_turn(spec, member))
 
 
 def _kept_in_first_round(source: Run, terms: Terms) -> set[str]:
@@ -90,9 +97,3 @@ def _kept_in_first_round(source: Run, terms: Terms) -> set[str]:
     later = {call.member for call in calls if not terms.keeps_turn(terms.from_round, call.data["cursor"])}
     is_cut_short = terms.from_round == source.rounds and source.end_reason not in WHOLE_ENDINGS
     return set() if is_cut_short else {call.member for call in calls} - later
-
-
-def _most_calls_a_turn(seat: Seat) -> int:
-    if kind_of(seat).calls_model:
-        return MAX_CALLS_PER_TURN if seat.get("tools") else 2
-    return int(kind_of(seat).costs_a_call)

@@ -23,13 +23,14 @@ from runs.record.frozen_spec import SPEC_SEQ
 from runs.replay.cost import Cost, Stint, stints_of
 from runs.replay.interventions import Intervention, terms_for, with_muting
 from runs.replay.models import Replay, terms_of
-from runs.replay.swaps import Changes, check_names, swapped_seat
+from runs.replay.swaps import Changes, check_names, swapped_seat, with_task_values
 from runs.replay.terms import EarlierSeat, Seat, Swap, Terms
 from runs.replay.trust import adopted, needs_command_line, resolved, untrusted_in
 from runs.replay.withheld import scripts_withheld, withhold_as_source_does
+from runs.spec.design_rules import prompt_problems
 from runs.spec.errors import Problem, SpecError
 from runs.spec.members import MemberSpec
-from runs.spec.run import RunSpec, parse_spec
+from runs.spec.run import RunSpec, stored_spec
 from runs.spec.server_config import load_operator
 from runs.spec.trust import check_trust
 from runs.tasks import enqueue
@@ -78,6 +79,7 @@ def plan_replay(
     """Stores nothing. Raises `SpecError`. Only the command line is `trusted`, whoever ran the source."""
     changes = changes or {}
     _check_request(source, changes, from_round)
+    changes, run_fields = with_task_values(changes, source.spec_data)
     asked = terms_for(source, intervention or Intervention(), from_round)
     seats, terms = _recast(source, changes, asked)
     # With nothing changed, reuse would make a fork a mere copy.
@@ -87,7 +89,11 @@ def plan_replay(
         seats, terms = _recast(source, changes, asked, adopting=called)
     terms = replace(terms, fresh=fresh)
     paths = {} if trusted else {"folder": None, "workspace": None}
-    spec = parse_spec({**source.spec_data, "name": _name(source, terms), "members": seats, **paths})
+    spec = stored_spec(
+        {**source.spec_data, **run_fields, "name": _name(source, terms), "members": seats, **paths}
+    )
+    if terms.swaps:
+        _refuse(set(prompt_problems(spec)).difference(prompt_problems(source.spec)))
     check_trust(spec, trusted=True)
     plan = Plan(source, spec, terms, trusted, list(stints_of(source, seats, terms)))
     if not trusted:
@@ -150,7 +156,7 @@ def spec_in(round: int, spec: RunSpec, terms: Terms) -> RunSpec:
     if not terms.earlier:
         return spec
     data = spec.model_dump(mode="json", exclude_none=True)
-    return parse_spec({**data, "members": [terms.seat_in(round, seat) for seat in data["members"]]})
+    return stored_spec({**data, "members": [terms.seat_in(round, seat) for seat in data["members"]]})
 
 
 def _check_request(source: Run, changes: Changes, from_round: int | None) -> None:

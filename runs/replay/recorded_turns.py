@@ -57,8 +57,6 @@ class RecordedTurns(TurnSource):
         self.copier = Copier(self.source, self.terms, self.numbers)
         self.round, self.checked = 0, 0
         self.steps: deque[Step] = deque()
-        self.unrecorded: list[str] = []
-        """The members that did nothing in this round of the source."""
         self.unfinished: set[str] = set()
         """The members whose names are among the steps."""
 
@@ -135,8 +133,7 @@ class RecordedTurns(TurnSource):
         for record in recorded:
             ends_a_turn = record.member in seats and last.get(record.member) == record.seq
             self.steps += [record, record.member] if ends_a_turn else [record]
-        self.unrecorded = [name for name in seats if name not in last]
-        self.steps += self.unrecorded
+        self.steps += [name for name in seats if name not in last]
         self.unfinished = set(seats)
 
     def _reseat(self) -> None:
@@ -154,22 +151,34 @@ class RecordedTurns(TurnSource):
 
     def _take_a_step(self, board: Writer) -> bool:
         """Takes the next step that can be taken. Returns whether there was one."""
-        candidates = [self.steps[0]]
-        if self.driver.has_yet_to_begin(board, _member_of(self.steps[0])):
-            # Where members speak in turn, it may be waiting for one that was silent in the source.
-            candidates += [name for name in self.unrecorded if name in self.unfinished]
-        for step in candidates:
-            if self._take(board, step):
-                self.steps.remove(step)
-                if isinstance(step, str):
-                    self.unfinished.discard(step)
-                return True
-        return False
+        step = self.steps[0]
+        if self._waits_for_the_floor(board, step):
+            # Those who speak before it were silent in the source, or spoke later there.
+            speakers = board.state.floor or ()
+            step = next((each for each in self.steps if _member_of(each) in speakers), step)
+        if not self._take(board, step):
+            return False
+        self.steps.remove(step)
+        if isinstance(step, str):
+            self.unfinished.discard(step)
+        return True
+
+    def _waits_for_the_floor(self, board: Writer, step: Step) -> bool:
+        name, floor = _member_of(step), board.state.floor
+        return floor is not None and name not in floor and self._waits_for_its_turn(board, step)
+
+    def _waits_for_its_turn(self, board: Writer, step: Step) -> bool:
+        """An external member may read at any time, and not only in its turn."""
+        name = _member_of(step)
+        is_reading = isinstance(step, Record) and "posts" in step.data
+        if is_reading and name in self.driver.turns.seats and self.driver.turns.seats[name].declared.external:
+            return False
+        return self.driver.has_yet_to_begin(board, name)
 
     def _take(self, board: Writer, step: Step) -> bool:
         """Returns whether the step is done."""
         name = _member_of(step)
-        if self.driver.has_yet_to_begin(board, name):
+        if self._waits_for_its_turn(board, step):
             return False
         if isinstance(step, str):
             return self._commit(board, name, sys.maxsize)

@@ -6,6 +6,7 @@ from operator import attrgetter
 from runs.record.transcript import Call, Transcript
 from runs.replay.source import Source, place_of
 from runs.replay.terms import Terms
+from runs.spec.members import PLACE_FIELDS
 
 _AS_READ = attrgetter("author", "kind", "text", "to", "re_number", "cites", "vote")
 
@@ -13,6 +14,8 @@ _AS_READ = attrgetter("author", "kind", "text", "to", "re_number", "cites", "vot
 class Reuse:
     def __init__(self, source: Source, terms: Terms, transcript: Transcript) -> None:
         self.source, self.terms, self.transcript = source, terms, transcript
+        self._changed = {swap.member for swap in terms.swaps if swap.field not in PLACE_FIELDS}
+        """The members that may reply differently to the same input."""
         self._decided: dict[int, Call | None] = {}
         self._calls_in_step: Counter[str] = Counter()
         """For each member, how many of its first calls are known to be alike in both runs."""
@@ -32,7 +35,7 @@ class Reuse:
         member, round, _ = place_of(new)
         if old.finished is None or self.is_kept(old):
             return old.finished is not None
-        if self.terms.fresh or member in self.terms.swapped:
+        if self.terms.fresh or member in self._changed:
             return False
         # What stopped the source may have been put right since, and a withheld reply may have gone unposted.
         if self.source.cut_short_in(round) and (old.finished.data.get("failed") or old.finished.withheld):

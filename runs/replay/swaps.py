@@ -9,13 +9,15 @@ from pydantic import ValidationError
 from boards.text import listed, quoted, storable_json
 from runs.replay.terms import Seat
 from runs.spec.errors import Problem, SpecError, problems_in, suggest
-from runs.spec.members import SPEC_OF_KIND
+from runs.spec.members import SPEC_OF_KIND, MemberSpec
+from runs.spec.task_values import with_own_task
 
 type Changes = Mapping[str, Mapping[str, Any]]
 """For each member to swap, its new fields. None unsets a field."""
 
 _PROVIDERS = ("openai", "anthropic", "google")
-_TYPED_AS_JSON = ("replies", "arguments", "pass_env")
+_PROMPT = "prompts."
+_TYPED_AS_JSON = ("replies", "arguments", "reads", "muted", "prompts", "pass_env")
 
 
 def read_swaps(typed: Iterable[str], roster: Sequence[str]) -> Changes:
@@ -25,6 +27,8 @@ def read_swaps(typed: Iterable[str], roster: Sequence[str]) -> Changes:
         known = max((name for name in roster if swap.startswith(f"{name}.")), key=len, default="")
         target, equals, value = swap[len(known) :].partition("=")
         name, _, field = (known + target).strip().rpartition(".")
+        if name == f"{known}.prompts":
+            name, field = known, _PROMPT + field
         if not (name and field and equals):
             example = f"{roster[0] if roster else 'ann'}.persona='Be brief.'"
             raise _refused("swap", f"{quoted(swap)} is not NAME.FIELD=VALUE; write it as in {example}")
@@ -35,7 +39,8 @@ def read_swaps(typed: Iterable[str], roster: Sequence[str]) -> Changes:
 
 
 def _value(target: str, typed: str) -> Any:
-    if not typed or not target.endswith(_TYPED_AS_JSON):
+    lists_rounds = target.endswith(".speaks") and typed.startswith("[")
+    if not typed or not (lists_rounds or target.endswith(_TYPED_AS_JSON)):
         return typed or None
     try:
         return json.loads(typed)
@@ -47,6 +52,46 @@ def check_names(changes: Changes, roster: Sequence[str]) -> None:
     for name in changes:
         if name not in roster:
             raise _refused("swap", f"this run has no member {quoted(name)}; it has {listed(tuple(roster))}")
+
+
+def with_task_values(changes: Changes, spec: Mapping[str, Any]) -> tuple[Changes, dict[str, Any]]:
+    """Fills in `{task.COLUMN}` in the new texts. Also returns the run's own fields that this changes."""
+    own_fields = {field: spec[field] for field in ("edition", "task", "vote") if field in spec}
+    filled_changes = {}
+    for name, fields in changes.items():
+        texts = {
+            field: fields[field] for field in ("persona", "replies") if _is_text(field, fields.get(field))
+        }
+        prompts = {
+            key: value for key, value in (_prompts({}, fields) or {}).items() if isinstance(value, str)
+        }
+        try:
+            own_fields = with_own_task({**own_fields, "members": [{**texts, "prompts": prompts}]})
+        except SpecError as error:
+            problems = (
+                Problem(each.field.replace("members[0]", name), each.message) for each in error.problems
+            )
+            raise SpecError(problems) from None
+        filled = own_fields.pop("members")[0]
+        filled_changes[name] = {**fields, **{field: filled[field] for field in texts}}
+    return filled_changes, own_fields
+
+
+def _is_text(field: str, value: object) -> bool:
+    """Anything else is left for the member's table to refuse."""
+    texts = value if field == "replies" else [value]
+    return isinstance(texts, list) and all(isinstance(text, str) for text in texts)
+
+
+def _prompts(seat: Seat, fields: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Returns the member's templates after a swap, which may name the whole table or one of them."""
+    table = fields.get("prompts", seat.get("prompts")) or {}
+    if not isinstance(table, dict):
+        raise _refused("prompts", 'must be a table, as in {"system": "Be brief."}')
+    single = {
+        field.removeprefix(_PROMPT): value for field, value in fields.items() if field.startswith(_PROMPT)
+    }
+    return {name: template for name, template in (table | single).items() if template is not None} or None
 
 
 def swapped_seat(seat: Seat, fields: Mapping[str, Any], operator_models: Collection[str]) -> Seat:
@@ -64,13 +109,16 @@ def swapped_seat(seat: Seat, fields: Mapping[str, Any], operator_models: Collect
     table = SPEC_OF_KIND[kind]
     kept = {field: value for field, value in seat.items() if field in table.model_fields}
     if kind != seat["kind"]:
-        kept = {"name": name, "persona": seat.get("persona")}
+        kept = {field: value for field, value in seat.items() if field in MemberSpec.model_fields}
     elif _has_own_address(fields.get("model", seat.get("model")), seat.get("model"), operator_models):
         kept |= {"base_url": None, "api_key_env": None}
     elif fields.get("base_url", seat.get("base_url")) != seat.get("base_url"):
         # One server's key is never sent to another.
         kept.pop("api_key_env", None)
-    given = {field: value for field, value in {**kept, **fields, "kind": kind}.items() if value is not None}
+    merged = {**kept, **fields, "kind": kind, "prompts": _prompts(seat, fields)}
+    given = {
+        field: value for field, value in merged.items() if value is not None and not field.startswith(_PROMPT)
+    }
     try:
         return table.model_validate(storable_json(given)).model_dump(mode="json", exclude_none=True)
     except ValidationError as error:

@@ -60,9 +60,11 @@ def suggest(typed: object, choices: Iterable[str]) -> str:
     return f"did you mean {close[0]!r}?" if close else f"choose from: {', '.join(choices)}"
 
 
-def validated[T: BaseModel](model: type[T], data: Mapping[str, Any], source: str | None = None) -> T:
+def validated[T: BaseModel](
+    model: type[T], data: Mapping[str, Any], source: str | None = None, *, context: object = None
+) -> T:
     try:
-        return model.model_validate(data)
+        return model.model_validate(data, context=context)
     except ValidationError as error:
         raise SpecError(problems_in(error, model), source) from None
     except SpecError as error:

@@ -16,12 +16,15 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
     GetPydanticSchema,
+    SerializerFunctionWrapHandler,
+    model_serializer,
     model_validator,
 )
 from pydantic_core import CoreSchema
 
 from boards.names import name_problem
 from runs.spec.kinds import Kind
+from runs.spec.templates import MOST_VARIABLES, variables_in
 
 
 def _allowed_name(name: str) -> str:
@@ -73,6 +76,29 @@ def _import_path(path: str) -> str:
     return path
 
 
+def _template(template: str) -> str:
+    if "\0" in template:
+        raise ValueError("holds a NUL character; remove it")
+    if len(variables_in(template)) > MOST_VARIABLES:
+        raise ValueError(f"uses variables more than {MOST_VARIABLES} times; remove some")
+    return template
+
+
+def _rounds(rounds: object) -> object:
+    if not isinstance(rounds, list | tuple) or not all(type(each) is int and each > 0 for each in rounds):
+        raise ValueError("must be a list of rounds, counted from 1, such as [1, 3]")
+    return tuple(sorted(set(rounds)))
+
+
+def _occasions(speaks: object) -> object:
+    if isinstance(speaks, list | tuple) and speaks:
+        return _rounds(speaks)
+    if speaks not in ("always", "last"):
+        raise ValueError(f'must be "always", "last" or a list of rounds such as [1, 3], not {speaks!r:.60}')
+    return speaks
+
+
+Template = Annotated[str, Field(max_length=100_000), AfterValidator(_template)]
 MemberName = Annotated[str, AfterValidator(_allowed_name)]
 VariableName = Annotated[str, AfterValidator(_variable_name)]
 VariableNames = Annotated[tuple[VariableName, ...], BeforeValidator(_a_list)]
@@ -106,6 +132,23 @@ class ModelChoice(Table):
         return self.model_dump(include={"temperature", "top_p", "max_tokens", "seed"}, exclude_none=True)
 
 
+class Prompts(Table):
+    """Templates that are sent word for word. One that is left out is worded by Swarmboard."""
+
+    system: Template | None = None
+    first: Annotated[Template, Field(min_length=1)] | None = None
+    next: Annotated[Template, Field(min_length=1)] | None = None
+    post: Annotated[Template, Field(min_length=1)] | None = None
+    retry: Template | None = None
+
+    def given(self) -> dict[str, str]:
+        return {name: template for name, template in self if template is not None}
+
+
+PLACE_FIELDS = ("reads", "votes", "speaks", "muted")
+"""The fields that give a member its place in the design. They reach its replies only through its prompt."""
+
+
 class MemberSpec(Table):
     """The fields that every kind has. A spec from the web may set them all."""
 
@@ -114,6 +157,27 @@ class MemberSpec(Table):
     name: MemberName
     kind: str
     persona: str = ""
+    count: int | None = Field(None, gt=0, strict=True)
+    """Stands for that many members. A stored spec has them written out."""
+    reads: tuple[str, ...] | None = None
+    votes: bool = True
+    speaks: Annotated[Literal["always", "last"] | tuple[int, ...], BeforeValidator(_occasions)] = "always"
+    muted: Annotated[tuple[int, ...], BeforeValidator(_rounds)] = ()
+    """The rounds in which its posts are handed to nobody."""
+    prompts: Prompts | None = None
+
+    @model_serializer(mode="wrap")
+    def _only_places_given(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        # A return type would replace the fields in the JSON schema.
+        left_out = set(PLACE_FIELDS) - self.model_fields_set
+        return {field: value for field, value in dump(self).items() if field not in left_out}
+
+    @property
+    def speaks_last(self) -> bool:
+        return self.speaks == "last"
+
+    def speaks_in(self, round: int) -> bool:
+        return self.speaks == "always" if isinstance(self.speaks, str) else round in self.speaks
 
 
 SPEC_OF_KIND: dict[str, type[MemberSpec]] = {}

@@ -10,6 +10,7 @@ DEFAULT_GOAL_SECONDS = 3600.0
 
 TURN_FIELDS = ("turn_timeout", "workspace", "copy_workspace")
 KEY_FIELDS = ("keys", "max_keys_per_member")
+DESIGN_FIELDS = ("protocol", "topology", "order", "window", "anonymous", "seed", "prompts")
 POLICY_FIELDS = ("initiation_policy", "termination_policy", "routing")
 _GOAL_FIELDS = (*POLICY_FIELDS, "policy_seed", "harness_mode", "judge", "check_every", "check_timeout")
 
@@ -49,6 +50,11 @@ class Mode:
     @property
     def has_rounds(self) -> bool:
         return "rounds" in self.fields
+
+    @property
+    def has_design(self) -> bool:
+        """Whether a spec chooses its prompts, who reads whom, and who speaks when."""
+        return "topology" in self.fields
 
     @property
     def has_policies(self) -> bool:
@@ -107,7 +113,8 @@ SWARM = register_mode(
         name="swarm",
         description="Members vote in rounds, until all agree.",
         driver="runs.modes.swarm.driver.SwarmDriver",
-        fields=("rounds", "peers", *TURN_FIELDS, *KEY_FIELDS),
+        steps="runs.modes.swarm.steps.SwarmSteps",
+        fields=("rounds", "peers", *DESIGN_FIELDS, *TURN_FIELDS, *KEY_FIELDS),
         conditions=("said", "budget"),
         defaults=_end_on_agreement,
         asks_for_votes=True,

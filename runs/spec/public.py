@@ -9,14 +9,16 @@ if TYPE_CHECKING:
 _RUN_FIELDS = (
     *("name", "mode", "goal", "rounds", "limits", "peers", "keys", "max_keys_per_member"),
     *("initiation_policy", "termination_policy", "policy_seed", "harness_mode", "routing"),
+    *("protocol", "topology", "order", "window", "anonymous", "decide", "uses_gold", "edition"),
 )
+_MEMBER_FIELDS = ("name", "kind", "model", "reads", "votes", "speaks", "muted")
 
 
 def public_spec(spec: dict[str, Any]) -> dict[str, Any]:
     shown = _only(spec, _RUN_FIELDS)
-    shown["members"] = [_only(member, ("name", "kind", "model")) for member in spec.get("members", ())]
+    shown["members"] = [_only(member, _MEMBER_FIELDS) for member in spec.get("members", ())]
     if spec.get("vote") is not None:
-        shown["vote"] = _only(spec["vote"], ("options", "type"))
+        shown["vote"] = _only(spec["vote"], ("options", "type", "read"))
     if spec.get("source") is not None:
         shown["source"] = _only(spec["source"], ("format", "extractor", "marks_results"))
     if spec.get("until") is not None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from runs.spec.design_rules import design_conflicts
 from runs.spec.errors import Problem, suggest
 from runs.spec.harness import HARNESS_MODES, LARGEST_SEED
 from runs.spec.modes import POLICY_FIELDS, modes_with_condition, modes_with_field
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def conflicts_in(spec: "RunSpec") -> list[Problem]:
-    problems = [*_misplaced(spec), *_members(spec), *_votes(spec)]
+    problems = [*_misplaced(spec), *_members(spec), *_votes(spec), *design_conflicts(spec)]
     if spec.declared.gives_turns and not spec.goal:
         problems.append(Problem("goal", f"a {spec.mode} run needs one; say what the members are to do"))
     if spec.declared.lockstep and len(spec.goal) > spec.caps.max_post_chars:
@@ -70,9 +71,13 @@ def _members(spec: "RunSpec") -> Iterator[Problem]:
 def _votes(spec: "RunSpec") -> Iterator[Problem]:
     if spec.vote is None:
         return
+    if spec.vote.read and spec.vote.pattern:
+        yield Problem("vote.pattern", "takes the place of vote.read; remove one of the two")
+    if spec.edition == 1 and (spec.vote.pattern or spec.vote.read not in (None, "first-line")):
+        yield Problem("edition", "1 reads only a first line; remove it, or remove vote.read and vote.pattern")
     meanings: dict[str, str] = {}
     for option in spec.vote.options or ():
-        meaning = spec.vote.normalise(option)
+        meaning = spec.vote.normalise(option, spec.edition)
         if meaning is None:
             yield Problem("vote.options", f"{option!r} cannot be read as a {spec.vote.type} vote; change it")
         elif meaning in meanings:
@@ -81,7 +86,7 @@ def _votes(spec: "RunSpec") -> Iterator[Problem]:
             meanings[meaning] = option
     if (gold := spec.vote.gold) is None:
         return
-    if (meaning := spec.vote.normalise(gold)) is None:
+    if (meaning := spec.vote.normalise(gold, spec.edition)) is None:
         yield Problem(
             "vote.gold", f"{gold!r} cannot be read as a {spec.vote.type} vote; change it or vote.type"
         )

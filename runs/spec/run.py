@@ -1,6 +1,7 @@
 """The run spec: one validated shape for files, the API and the form."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -12,24 +13,36 @@ from pydantic import (
     Field,
     SerializerFunctionWrapHandler,
     StringConstraints,
+    ValidationInfo,
     WithJsonSchema,
     field_validator,
     model_serializer,
     model_validator,
 )
 
+from boards.decisions import MEMBER_PREFIX, PLURALITY, RULES, deciding_member
 from boards.keys import KEY_FORM, is_key
 from boards.rules import Caps
-from boards.votes import VoteRule, normalise_answer
+from boards.votes import VoteRule, normalise_answer, pattern_problem
 from runs.formats.typed_float import TypedFloat
+from runs.spec.design_rules import prompt_problems
 from runs.spec.errors import Problem, SpecError, suggest, validated
 from runs.spec.harness import HARNESS_MODES, LARGEST_SEED, Initiation, Policy, Routing, Termination
-from runs.spec.members import AnyMember, ModelChoice
-from runs.spec.modes import POLICY_FIELDS, Mode, mode_named, modes_with_field, startable_modes
+from runs.spec.members import AnyMember, MemberSpec, ModelChoice, Prompts
+from runs.spec.modes import DESIGN_FIELDS, POLICY_FIELDS, Mode, mode_named, modes_with_field, startable_modes
 from runs.spec.rules import conflicts_in
+from runs.spec.shorthand import written_out
+from runs.spec.task_values import with_own_task
 from runs.spec.until import LARGEST_COUNT, Until, parse_duration, parse_until
 
-__all__ = ["JudgeSpec", "Limits", "Problem", "RunSpec", "SpecError", "VoteSpec", "parse_spec"]
+__all__ = ["JudgeSpec", "Limits", "Problem", "RunSpec", "SpecError", "VoteSpec", "parse_spec", "stored_spec"]
+
+DRIVEN_POST_CHARS = 20_000
+POSTS_A_TURN = 2
+"""What the default caps allow for: a result, and one further post such as a claim of a key."""
+
+_STORED_IF_GIVEN = (*DESIGN_FIELDS, "decide", "edition", "task", "uses_gold")
+_SHAPE_ONLY = {"shape_only": True}
 
 
 def _as_typed(value: object) -> object:
@@ -70,6 +83,18 @@ def _startable(mode: object) -> object:
     return mode
 
 
+def _decision_rule(rule: str) -> str:
+    if rule not in RULES and deciding_member(rule) is None:
+        raise ValueError(f"{rule!r:.60} is not known; {suggest(rule, [*RULES, f'{MEMBER_PREFIX}NAME'])}")
+    return rule
+
+
+def _task_value(value: object) -> object:
+    if isinstance(value, list):
+        return ", ".join(str(_task_value(item)) for item in value)
+    return str(value).lower() if isinstance(value, bool) else _as_typed(value)
+
+
 def _storable(text: str) -> str:
     if "\0" in text:
         raise ValueError("holds a NUL character; remove it")
@@ -89,6 +114,8 @@ ModeName = Annotated[
 ]
 Key = Annotated[Answer, AfterValidator(_key)]
 Positive = Annotated[int, BeforeValidator(_positive)]
+Seed = Annotated[int, BeforeValidator(_seed)]
+TaskValue = Annotated[Text, BeforeValidator(_task_value)]
 
 
 class _Table(BaseModel):
@@ -99,9 +126,16 @@ class VoteSpec(_Table):
     options: Annotated[list[Answer], Field(min_length=1, max_length=1000)] | None = None
     type: Literal["text", "number"] = "text"
     gold: Answer | None = None
+    read: Literal["first-line", "last-line", "answer", "boxed", "letter"] | None = None
+    """Where a post's vote is. A stored spec without it is read by its first line."""
+    pattern: Annotated[str, Field(min_length=1, max_length=1000)] | None = None
 
-    def normalise(self, answer: str) -> str | None:
-        return normalise_answer(answer, VoteRule(type=self.type))
+    def rule(self, edition: int) -> VoteRule:
+        options, read = tuple(self.options or ()), self.read or "first-line"
+        return VoteRule(type=self.type, options=options, read=read, pattern=self.pattern, reader=edition)
+
+    def normalise(self, answer: str, edition: int) -> str | None:
+        return normalise_answer(answer, VoteRule(type=self.type, reader=edition))
 
 
 class Limits(_Table):
@@ -143,9 +177,24 @@ class RunSpec(_Table):
     folder: Line | None = None
     """Where commands run when there is no workspace. Reading a spec file sets it to that file's folder."""
 
+    protocol: Line | None = None
+    topology: Literal["full", "ring", "star", "none"] = "full"
+    order: Literal["together", "in-turn", "shuffled"] = "together"
+    window: Annotated[int, Field(ge=0, le=100_000, strict=True)] | None = None
+    anonymous: bool = False
+    seed: Seed = 0
+    """Of a shuffled order and of aliases."""
+    decide: Annotated[str, AfterValidator(_decision_rule)] = PLURALITY
+    prompts: Prompts | None = None
+    task: dict[Line, TaskValue] = {}
+    uses_gold: bool = False
+    """Set when a template gives the gold answer to a member."""
+    edition: Annotated[int, Field(ge=1, le=2, strict=True)] = 1
+    """Which default prompts, caps and reader it has. A new spec is given the newest; 0.1.0 stored none."""
+
     initiation_policy: Initiation | None = None
     termination_policy: Termination | None = None
-    policy_seed: Annotated[int, BeforeValidator(_seed)] | None = None
+    policy_seed: Seed | None = None
     harness_mode: str | None = None
     routing: Routing | None = None
     workspace: Line | None = None
@@ -175,16 +224,17 @@ class RunSpec(_Table):
         return name
 
     @model_validator(mode="after")
-    def _fields_fit_together(self) -> Self:
+    def _fields_fit_together(self, info: ValidationInfo) -> Self:
         # Not a ValueError, so pydantic passes it on whole, with a field for each problem.
-        if problems := conflicts_in(self):
+        if info.context != _SHAPE_ONLY and (problems := conflicts_in(self)):
             raise SpecError(problems)
         return self
 
     @model_serializer(mode="wrap")
     def _only_fields_of_this_mode(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         foreign = modes_with_field().keys() - set(self.declared.fields)
-        return {field: value for field, value in dump(self).items() if field not in foreign}
+        left_out = foreign | (set(_STORED_IF_GIVEN) - self.model_fields_set)
+        return {field: value for field, value in dump(self).items() if field not in left_out}
 
     @property
     def declared(self) -> Mode:
@@ -196,25 +246,58 @@ class RunSpec(_Table):
         return tuple(member.name for member in self.members) or None
 
     @property
+    def voters(self) -> list[str]:
+        return [member.name for member in self.members if member.votes]
+
+    @property
+    def ends_on_agreement(self) -> bool:
+        """Whether the run stops as soon as its voters agree. One voter among others agrees with nobody."""
+        if not self.declared.has_rounds:
+            return self.conditions.agreed
+        has_company = len(self.voters) > 1 or len(self.members) == 1
+        waits_for_a_voter = any(member.votes and member.speaks_last for member in self.members)
+        return self.conditions.agreed and has_company and not waits_for_a_voter
+
+    @property
+    def topology_in_force(self) -> str:
+        return self.topology if self.peers else "none"
+
+    def prompts_of(self, member: MemberSpec) -> dict[str, str]:
+        """Returns the templates in force for a member: the run's, with its own on top."""
+        tables = filter(None, [self.prompts, member.prompts])
+        return {name: template for table in tables for name, template in table.given().items()}
+
+    @property
     def vote_rule(self) -> VoteRule | None:
         if self.vote is not None:
-            return VoteRule(options=tuple(self.vote.options or ()), type=self.vote.type)
-        return VoteRule() if self.declared.asks_for_votes or self.conditions.agreed else None
+            return self.vote.rule(self.edition)
+        needs_votes = self.declared.asks_for_votes or self.conditions.agreed or self.decide != PLURALITY
+        return VoteRule(reader=self.edition) if needs_votes else None
 
     @property
     def gold(self) -> str | None:
-        return self.vote.normalise(self.vote.gold) if self.vote and self.vote.gold else None
+        return self.vote.normalise(self.vote.gold, self.edition) if self.vote and self.vote.gold else None
 
     @property
     def caps(self) -> Caps:
+        return replace(self._default_caps(), **self.limits.model_dump())
+
+    def _default_caps(self) -> Caps:
+        """A run whose members are driven has room for real replies, in every round that it may have."""
         caps = Caps()
+        if self.edition > 1 and self.declared.gives_turns:
+            caps = replace(caps, max_post_chars=DRIVEN_POST_CHARS)
         if self.declared.lockstep:
-            caps = replace(
-                caps,
-                max_posts=max(caps.max_posts, 1 + len(self.members) * self.rounds),
-                max_posts_per_member=max(caps.max_posts_per_member, self.rounds),
-            )
-        return replace(caps, **self.limits.model_dump())
+            posts_each = self.rounds
+        elif self.edition > 1 and self.declared.has_rounds:
+            posts_each = POSTS_A_TURN * self.rounds
+        else:
+            return caps
+        return replace(
+            caps,
+            max_posts=max(caps.max_posts, 1 + len(self.members) * posts_each),
+            max_posts_per_member=max(caps.max_posts_per_member, posts_each),
+        )
 
     @property
     def turn_seconds(self) -> float:
@@ -249,4 +332,56 @@ class RunSpec(_Table):
 
 
 def parse_spec(data: Mapping[str, Any], source: str | None = None) -> RunSpec:
+    """Reads a new spec: its shorthand is written out, and its task's values are filled in."""
+    return _new_spec(data, source, tasks_have_gold=None)
+
+
+def parse_arm(data: Mapping[str, Any], *, tasks_have_gold: bool) -> RunSpec:
+    """Reads the spec that an experiment's runs share. Each task's values are filled in later."""
+    return _new_spec(data, None, tasks_have_gold)
+
+
+def stored_spec(data: Mapping[str, Any], source: str | None = None) -> RunSpec:
+    """Reads a spec that was stored or frozen, or one made from it. It gets none of today's defaults."""
     return validated(RunSpec, data, source)
+
+
+def _new_spec(data: Mapping[str, Any], source: str | None, tasks_have_gold: bool | None) -> RunSpec:
+    written = validated(RunSpec, data, source, context=_SHAPE_ONLY)
+    has_gold = bool(tasks_have_gold or (written.vote and written.vote.gold))
+    if written.protocol and not written.declared.has_design:
+        raise SpecError(
+            [Problem("protocol", f"has no meaning in {written.mode} mode; use mode swarm")], source
+        )
+    origins: list[int] = []
+    try:
+        given = {field: _as_given(getattr(written, field)) for field in written.model_fields_set}
+        # A gold answer is no reason to ask for votes where none is asked for.
+        full, origins = written_out(given, has_gold=has_gold and written.vote_rule is not None)
+        spec = stored_spec(with_own_task(full) if tasks_have_gold is None else full)
+        if problems := [*prompt_problems(spec), *_pattern_problems(spec)]:
+            raise SpecError(problems)
+    except SpecError as error:
+        raise SpecError(
+            dict.fromkeys(_as_written(each, origins) for each in error.problems), source
+        ) from None
+    return spec
+
+
+def _pattern_problems(spec: RunSpec) -> list[Problem]:
+    problem = spec.vote and spec.vote.pattern and pattern_problem(spec.vote.pattern)
+    return [Problem("vote.pattern", problem)] if problem else []
+
+
+def _as_given(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_as_given(item) for item in value]
+    if isinstance(value, BaseModel):
+        return value.model_dump(exclude_unset=True, exclude_none=True)
+    return value
+
+
+def _as_written(problem: Problem, origins: Sequence[int]) -> Problem:
+    """Names the member's table as the spec has it, before any count was written out."""
+    field = re.sub(r"(?<=^members\[)\d+", lambda index: str(origins[int(index[0])]), problem.field)
+    return Problem(field, problem.message)

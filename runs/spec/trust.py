@@ -1,10 +1,12 @@
 """What a spec may ask of this machine."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from django.conf import settings
 
+from boards.rules import Caps
 from runs.spec.errors import Problem, SpecError
 from runs.spec.members import (
     MODEL_WEB_FIELDS,
@@ -30,10 +32,24 @@ def trust_problems(spec: RunSpec, trusted: bool, operator: Operator) -> list[Pro
     return problems
 
 
+def caps_within(spec: RunSpec, ceilings: Ceilings) -> Caps:
+    """Returns the caps of the run's board. A default is lowered to the ceiling, if the run still fits."""
+    caps, mode = spec.caps, spec.declared
+    turns = len(spec.members) * spec.rounds if mode.has_rounds else 0
+    if spec.limits.max_posts is None and turns + mode.lockstep <= ceilings.max_posts:
+        caps = replace(caps, max_posts=min(caps.max_posts, ceilings.max_posts))
+    if spec.limits.max_post_chars is None and not (
+        mode.lockstep and len(spec.goal) > ceilings.max_post_chars
+    ):
+        caps = replace(caps, max_post_chars=min(caps.max_post_chars, ceilings.max_post_chars))
+    return caps
+
+
 def _over_ceilings(spec: RunSpec, ceilings: Ceilings) -> Iterator[Problem]:
+    caps = caps_within(spec, ceilings)
     asked = [
-        ("limits.max_posts", spec.caps.max_posts, ceilings.max_posts),
-        ("limits.max_post_chars", spec.caps.max_post_chars, ceilings.max_post_chars),
+        ("limits.max_posts", caps.max_posts, ceilings.max_posts),
+        ("limits.max_post_chars", caps.max_post_chars, ceilings.max_post_chars),
         ("limits.max_refusals", spec.limits.max_refusals or 0, ceilings.max_posts),
         ("members", len(spec.members), ceilings.max_members),
     ]

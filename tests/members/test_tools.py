@@ -5,8 +5,8 @@ import json
 import pytest
 
 from boards.reading import all_posts, records
-from runs.engine.acting import MAX_CALLS_PER_TURN
 from runs.record.transcript import Transcript
+from runs.spec.calls import CALLS_WITH_TOOLS
 from tests.members.record import entries, errors, said
 from tests.members.test_model import DIALECTS, seat
 from tests.support.model_server import Says, in_turn
@@ -86,7 +86,7 @@ def test_bad_calls_are_answered_and_change_nothing(models):
 def test_a_turn_of_endless_calls_is_ended(models):
     models.answer = in_turn(uses("read", {}))
     run = finished_run(models.member("ann", tools=True), rounds=1)
-    assert (run.end_reason, len(models.calls)) == ("rounds", MAX_CALLS_PER_TURN)
+    assert (run.end_reason, len(models.calls)) == ("rounds", CALLS_WITH_TOOLS)
 
 
 def test_one_result_a_turn_holds_for_tools_too(models):

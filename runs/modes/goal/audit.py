@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from boards.agreement import agreed
 from boards.chain import Record
 from boards.posts import is_member, post_id
 from boards.state import BoardState
@@ -94,7 +93,7 @@ class _Audit:
             yield from self._closing_as_done(bool(record.data.get("verified")))
         elif reason == "check" and (goal.needs_all or not goal.passed_on_schedule):
             yield "only a passing check under the policy 'first' can close a run as 'check'"
-        elif reason == "agreed" and not (until.agreed and agreed(goal.roster, board.votes, board.dropped)):
+        elif reason == "agreed" and not (until.agreed and board.agreed):
             yield "the run closed as agreed, which the votes or the conditions do not bear out"
         elif reason in _BOUNDS and reason not in bounds_reached(until, board, record.at):
             yield f"the run closed for '{reason}' before that bound was reached"

@@ -54,7 +54,7 @@ class Checks:
         again = f"Fix what is wrong, then say {self.spec.conditions.said} again."
         heading = f"The verifier failed ({why_it_failed(check.data)}). All claims are cleared. {again}"
         board.append("claims_cleared", {"check": check.seq})
-        text = failure_post(heading, check.texts["output"], self.spec.caps.max_post_chars)
+        text = failure_post(heading, check.texts["output"], board.state.rules.caps.max_post_chars)
         board.post(RUNNER, {"kind": "tell", "text": text}, turn=check.seq)
 
     def _verifier(self) -> Verifier:

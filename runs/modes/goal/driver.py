@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from boards.agreement import agreed
 from boards.chain import Record
 from boards.drafts import no_room
 from boards.state import BoardState
@@ -42,7 +41,7 @@ class GoalDriver(Driver):
             close_on(board, self.run, "done", verified=self.spec.has_verifier)
         elif goal.passed_on_schedule and not goal.needs_all:
             close_on(board, self.run, "check", verified=True)
-        elif self.until.agreed and agreed(goal.roster, state.votes, state.dropped):
+        elif self.until.agreed and state.agreed:
             close_on(board, self.run, "agreed")
         elif goal.verdict is False and goal.last_check:
             self.checks.report_failure(board, goal.last_check)
@@ -50,7 +49,7 @@ class GoalDriver(Driver):
 
     def advance(self, board: Writer) -> None:
         for name in self.goal.roster:
-            if self.goal.is_woken(name) and name not in self.goal.working:
+            if self.goal.is_woken(name) and name not in self.goal.working and not no_room(board.state, name):
                 self._wake(board, name)
         self._check_if_due(board)
         if not self.jobs and not self._outsider_can_post(board.state):

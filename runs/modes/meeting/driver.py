@@ -43,9 +43,9 @@ class MeetingDriver(SwarmDriver):
             # A round's posts are stored together, or not at all.
             self.drafted = []
 
-    def closing_words(self, round: int) -> str:
+    def closing_words(self, name: str, round: int) -> str:
         if self.spec.vote_rule:
-            return super().closing_words(round)
+            return super().closing_words(name, round)
         return f"This is round {round} of {self.spec.rounds}. Reply to what has been said."
 
     def end_round(self, board: Writer) -> None:

@@ -7,9 +7,9 @@ from boards.drafts import judge
 from boards.posts import WITHHELD, Accepted, Outcome, Posted, Refusal
 from boards.spans import to_spans
 from boards.visibility import Delivery
-from boards.votes import vote_instruction
 from boards.writer import Writer
 from runs.engine.acting import Acting, tool_draft
+from runs.engine.prompts import voting_rules
 from runs.engine.turns import Turns
 from runs.meeting.rounds import batch_for
 from runs.members.base import ToolCall
@@ -72,7 +72,8 @@ class MeetingTurns(Turns):
     def hand_over(self, board: Writer, name: str, attempt: int) -> Delivery:
         """The round before, and any earlier one that a failed turn left unread."""
         after, horizon = self.transcript.conversations[name].cursor, board.state.visibility.horizon or 0
-        numbers = [post.number for post in batch_for(name, self.transcript.posts[after:horizon])]
+        batch, muted = batch_for(name, self.transcript.posts[after:horizon]), board.state.visibility.muted
+        numbers = [post.number for post in batch if post.number not in muted or post.author == name]
         if numbers:
             handed = {"member": name, "after": after, "cursor": horizon, "posts": to_spans(numbers)}
             board.append("delivery", handed)
@@ -80,7 +81,7 @@ class MeetingTurns(Turns):
 
     def opening(self) -> str:
         """The goal is not repeated here: it is the seed post."""
-        return vote_instruction(self.spec.vote_rule) if self.spec.vote_rule else ""
+        return voting_rules(self.spec)
 
 
 def draft_in(call: Call, tool: int | None) -> dict[str, Any] | None:

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from boards.agreement import agreed
 from boards.writer import Writer
 from runs.engine.bounds import bound_reached, next_time_bound
 from runs.engine.lifecycle import close_on, save_progress
@@ -32,7 +31,7 @@ def close_if_over(run: Run, board: Writer, until: Until) -> None:
     state = board.state
     if state.closed:
         return
-    if until.agreed and agreed(state.rules.roster or (), state.votes, state.dropped):
+    if until.agreed and state.agreed:
         close_on(board, run, "agreed")
     elif state.confirmed:
         close_on(board, run, "done", verified=False)

@@ -13,6 +13,7 @@ from django.http import Http404
 from runs.kit.cards import Card, cards
 from runs.kit.tab import RunTab
 from runs.meeting.comparison import VERDICTS, Pair
+from runs.record.counting import votes_of
 from runs.record.results import outcome_sentence, vote_history
 from runs.replay.models import replay_of
 from runs.replay.report import Report
@@ -59,13 +60,13 @@ class ComparisonTab(RunTab):
         only = self.request.GET.get("only") if self.request.GET.get("only") in VERDICTS else None
         listed = [pair for pair in everything if only in (None, pair.verdict)]
         page = Paginator(listed, PAIRS).get_page(self.request.GET.get("page"))
-        history, counts = vote_history(source), Counter(pair.verdict for pair in everything)
+        history, counts = votes_of(source).stated(), Counter(pair.verdict for pair in everything)
         old = cards(source, [pair.source for pair in page if pair.source], history)
         new = self.cards([pair.replay for pair in page if pair.replay])
         return {
             "report": report,
             "source": source,
-            "source_outcome": outcome_sentence(source, history),
+            "source_outcome": outcome_sentence(source, vote_history(source)),
             "filters": [(verdict, LABELS[verdict], counts[verdict]) for verdict in VERDICTS],
             "only": only,
             "total": len(everything),
