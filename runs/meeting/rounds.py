@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
 
-from boards.chain import Record
+from boards.chain import FORMAT, Record
 from boards.drafts import Draft as Judged
 from boards.drafts import judge
 from boards.posts import RUNNER, Posted, Refusal, post_number
@@ -84,7 +84,9 @@ class _Minutes:
     """A board in memory, under the same rules as a stored one."""
 
     def __init__(self, rules: Rules) -> None:
-        self.state = BoardState(Record(1, "opened", 0, {"rules": rules.as_json(), "unix_ms": 0}, {}))
+        self.state = BoardState(
+            Record(1, "opened", 0, {"rules": rules.as_json(), "unix_ms": 0, "format": FORMAT}, {})
+        )
         self.ancestry = Ancestry()
 
     def add(self, round: int | None, drafts: Sequence[tuple[str, Draft]]) -> list[TracedPost]:
