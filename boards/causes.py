@@ -3,7 +3,16 @@
 from typing import Literal
 
 type Cause = Literal[
-    "service", "rate_limit", "no_reply", "setup", "internal", "overflow", "refusal", "crash", "timeout"
+    "service",
+    "rate_limit",
+    "no_reply",
+    "setup",
+    "internal",
+    "source",
+    "overflow",
+    "refusal",
+    "crash",
+    "timeout",
 ]
 
 SERVICE_CAUSES = {
@@ -12,6 +21,7 @@ SERVICE_CAUSES = {
     "no_reply": "the model's server did not answer in time",
     "setup": "it was wrongly set up",
     "internal": "Swarmboard failed",
+    "source": "the tool that wrote the log met an error",
 }
 OWN_CAUSES = {
     "overflow": "its context overflowed",

@@ -5,6 +5,7 @@ It gives the value that was meant, or none, and never another. `boards.answers` 
 
 import re
 from dataclasses import dataclass, replace
+from string import ascii_uppercase
 
 from boards.answers import first_reader, places, values
 from boards.answers.instructions import how_to_vote, vote_instruction
@@ -26,6 +27,7 @@ __all__ = [
     "VoteRule",
     "has_vote_line",
     "how_to_vote",
+    "last_box",
     "normalise_answer",
     "parse_vote",
     "pattern_problem",
@@ -37,7 +39,7 @@ __all__ = [
 
 ANY_TEXT = VoteRule()
 VOTE_INSTRUCTION = vote_instruction(ANY_TEXT)
-LETTERS = tuple("ABCDEFGHIJ")
+LETTERS = tuple(ascii_uppercase)
 # Reading an answer can be costly, so a post is searched for a conflict only this far.
 _MOST_COMPARED = 8
 
@@ -60,7 +62,7 @@ def read_vote(text: str, rule: VoteRule = ANY_TEXT) -> Vote | None:
     if rule.reader == 1:
         return _read_as_first_reader(text, rule)
     if rule.read == "letter" and not rule.options and not rule.pattern:
-        rule = replace(rule, type="text", options=LETTERS)
+        rule = replace(rule, type="text", options=LETTERS[:10])
     # A blank, or the instruction's own blank copied out, gives way to another line.
     mentions = [each for each in _mentions(text, rule) if not _is_left_blank(each)]
     value = _value_of(mentions[0], rule) if mentions else None
@@ -88,6 +90,11 @@ def has_vote_line(text: str, rule: VoteRule = ANY_TEXT) -> bool:
 def normalise_answer(answer: str, rule: VoteRule = ANY_TEXT) -> str | None:
     """The form in which answers are compared, or None for one that the rule does not allow."""
     return values.normalise_answer(answer, rule)
+
+
+def last_box(text: str) -> str | None:
+    r"""What the last `\boxed{…}` holds, as it is written. Boxes side by side are joined with commas."""
+    return next((places.contents(box) for box in reversed(places.boxes(text))), None)
 
 
 def _read_as_first_reader(text: str, rule: VoteRule) -> Vote | None:

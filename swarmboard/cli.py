@@ -28,6 +28,7 @@ Read the archive
   report       Report on an experiment
   audit        Check that an experiment followed its design
   import       Bring in other tools' logs
+  rescore      Read an import's votes again, with another extractor
   export       Write a run or an experiment to a folder
   verify       Check the record of a run, an export, or everything
 

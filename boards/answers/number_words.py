@@ -32,7 +32,7 @@ _OPERATE = _words(
     "half halves halved twice thrice double doubled triple tripled squared cubed root sqrt factorial power "
     "inverse reciprocal opposite negated negation log ln sin cos tan exp mod modulo divided multiplied point"
 )
-_QUALIFY = _words("below under loss deficit debt bc bce too but and is was")
+_QUALIFY = _words("below under loss deficit debt bc bce too but above upwards is was")
 _PARTS = _words("third quarter fourth fifth sixth seventh eighth ninth tenth twelfth hundredth thousandth")
 _OTHER_SCALES = _words(
     "grand gross score mil mill mille mila mn mln mio mrd bn bil bln tn quadrillion millionen milliard "
@@ -43,7 +43,10 @@ CHANGE_A_NUMBER = DENY | frozenset(
     [*_COMPARE, *_OPERATE, *_QUALIFY, *_QUANTITIES, *(f"{word}s" for word in _QUANTITIES)]
 )
 CHANGE_WHAT_FOLLOWS = CHANGE_A_NUMBER - {"is", "was", "score", "scores", "grand"} | frozenset(
-    _words("over above almost nearly square cube said says thought")
+    _words(
+        "over almost nearly square cube times less moins menos exceeds precedes follows divides loses "
+        "said says thought thinks claims claimed suggests suggested voted votes guessed successor"
+    )
 )
 CHANGES_ITS_MIND = re.compile(r"\b(?:or|maybe|perhaps|possibly|actually|wait|instead|rather)\b")
 

@@ -48,7 +48,7 @@ def read_number(answer: str) -> Fraction | None:
     if working and not _leads_to_a_result(working):
         return None
     match = _AMOUNT.fullmatch(undecorated(without_bold(result)))
-    if match is None or not _only_introduces(match["lead"]):
+    if match is None or not _only_introduces(match["lead"], is_money=bool(match["currency"])):
         return None
     try:
         amount = _amount(match)
@@ -80,13 +80,17 @@ def _leads_to_a_result(working: str) -> bool:
     return not (has_arithmetic and _VARIABLE.search(subject))
 
 
-def _only_introduces(lead: str) -> bool:
+def _only_introduces(lead: str, *, is_money: bool) -> bool:
     """Whether the words before a number leave it as it is, as "she earns about" does."""
     lead_words = _WORD.findall(lead)
     if any(word in words.CHANGE_WHAT_FOLLOWS or word.endswith("n't") for word in lead_words):
         return False
     telling = [word for word in lead_words if word not in words.FILLERS]
-    return not telling or telling[-1] in words.INTRODUCE or f"{telling[-1]}:" in lead
+    if not telling or telling[-1] in words.INTRODUCE or f"{telling[-1]}:" in lead:
+        return True
+    # "Jordan changes 7" and "a tip of $3" state an amount. "The successor of 3" does not.
+    has_a_verb = len(telling) > 1 and re.fullmatch(r"[a-z]{2,}(?:s|ed)", lead_words[-1])
+    return bool(has_a_verb) or (is_money and lead_words[-1] == "of")
 
 
 def _amount(match: re.Match[str]) -> Fraction | None:

@@ -102,9 +102,15 @@ def boxes(text: str) -> list[Mention]:
         is_beside = "\n" not in between and _BETWEEN_ALTERNATIVES.fullmatch(between)
         if previous and is_beside and previous.answer != answer:
             joint = " or " if "or" in between else ", "
-            answer, start = (previous.answer + joint + answer)[:_LONGEST_BOX], mentions.pop().start
+            both = contents(previous) + joint + contents(Mention(answer, start, start))
+            answer, start = f"\\boxed{{{both[:_LONGEST_BOX]}}}", mentions.pop().start
         mentions.append(Mention(answer, start, end or opening.end()))
     return mentions
+
+
+def contents(box: Mention) -> str:
+    opening = _BOX.match(box.answer)
+    return box.answer[opening.end() : -1] if opening else box.answer
 
 
 def sentences(text: str) -> list[Mention]:

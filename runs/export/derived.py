@@ -13,7 +13,7 @@ from runs.export.log import LOG, records_in
 from runs.formats.files import file_digest
 from runs.formats.safe_csv import csv_lines
 from runs.modes.goal.episode import check_results, episode, policy_events
-from runs.record.scoring import KeptVotes, first_extractor, normalised_gold, outcome, turns_under
+from runs.record.scoring import KeptVotes, first_extractor, rescored_outcome, turns_under
 
 EPISODE = "episode.json"
 POLICY, CHECKS = "policy.ndjson", "checks.ndjson"
@@ -59,7 +59,7 @@ class Derived:
     def summary(self) -> dict[str, Any]:
         summary = episode(records_in(self.log))
         if self.turns is not None:
-            summary |= outcome(self.turns, normalised_gold(self.spec, self.rescored_with))
+            summary |= rescored_outcome(self.turns, self.spec, self.rescored_with)
         summary["extractor"] = self.rescored_with or first_extractor(self.spec)
         if self.kept:
             summary[KEPT_VOTES] = {post_id(number): vote for number, vote in sorted(self.kept.items())}

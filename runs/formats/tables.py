@@ -6,7 +6,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -51,6 +51,8 @@ class Row:
     place: str
     cells: dict[str, str]
     others: dict[str, str]
+    sheet: str = ""
+    """Its sheet's name, in a workbook that has several."""
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
@@ -63,6 +65,11 @@ def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterato
     if starts_as_json(path):
         return _json_rows(path, columns, required)
     return _separated_rows(path, columns, required)
+
+
+def columns_named(header: Iterable[str], columns: Columns) -> set[str]:
+    """The wanted columns that a header has, under any of their names."""
+    return set(_positions(list(header), columns))
 
 
 @lru_cache(maxsize=1024)
@@ -213,7 +220,8 @@ def _workbook_rows(path: Path, columns: Columns, required: Sequence[str]) -> Ite
             for name in names:
                 grid = _sheet_grid(book.get_sheet_by_name(name, load_merged_cells=True))
                 try:
-                    yield from _rows_under_header(grid, columns, required)
+                    rows = _rows_under_header(grid, columns, required)
+                    yield from (replace(row, sheet=name if len(names) > 1 else "") for row in rows)
                 except NoHeader as error:
                     missing.append(error)
     except CalamineError as error:

@@ -4,6 +4,9 @@ import json
 from typing import Any
 
 _PROMPTERS = frozenset({"user", "human", "system", "developer"})
+_REASONING = frozenset(
+    {"reasoning", "reasoning_content", "reasoning_text", "thinking", "redacted_thinking", "think", "thought"}
+)
 
 
 def kind_for(author: str) -> str:
@@ -26,7 +29,10 @@ def _part_text(part: Any) -> str:
     match part:
         case str():
             return part
-        case {"type": "reasoning"}:
+        case {"type": str(kind)} if kind in _REASONING:
+            return ""
+        # Gemini and Bedrock mark reasoning in ways of their own.
+        case {"thought": True} | {"reasoningContent": _}:
             return ""
         case {"text": str(text)} | {"call_id": _, "content": str(text)}:
             return text

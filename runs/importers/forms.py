@@ -4,9 +4,9 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from runs.importers.names import LABELS
+from runs.importers.rescoring import CHOICES
 from runs.importers.uploads import Sent
 from runs.kit.json_field import BoundedJSONField
-from runs.record.extractors import EXTRACTORS
 
 
 class UploadForm(forms.Form):
@@ -26,7 +26,7 @@ class UploadForm(forms.Form):
 
 
 class RescoreForm(forms.Form):
-    extractor = forms.ChoiceField(choices=[(name, name) for name in EXTRACTORS])
+    extractor = forms.ChoiceField(choices=[(name, name) for name in CHOICES])
     whole_file = forms.BooleanField(required=False)
 
 

@@ -18,7 +18,7 @@ from runs.export.checking import is_experiment_export, verify_export
 from runs.export.derived import EPISODE
 from runs.export.log import LOG, sealed_in
 from runs.formats.files import BadFile, file_digest, is_zip, open_zip, unpacked
-from runs.importers import formats, grouping
+from runs.importers import formats, grouping, growth
 from runs.importers.formats.goal_episode import ROOM, companions
 from runs.importers.formats.inspect_ai import HEADER_FILES
 from runs.importers.models import ImportedFile
@@ -49,7 +49,8 @@ class FileResult:
     path: str
     format: str
     runs: list[Run]
-    new: bool
+    added: int
+    """How many of its runs the project did not have."""
     notes: list[str] = field(default_factory=list)
     experiment: str | None = None
 
@@ -57,7 +58,8 @@ class FileResult:
         return {
             "path": self.path,
             "format": self.format,
-            "new": self.new,
+            "new": self.added > 0,
+            "added": self.added,
             "experiment": self.experiment,
             "runs": [run.id for run in self.runs],
             "posts": sum(run.board.post_count for run in self.runs),
@@ -120,8 +122,8 @@ class Import:
         is_export = unit.path.is_dir() or self.format == EXPORT or starts_a_chain(unit.path)
         result = self._restore(unit) if is_export else self._import_log(unit)
         self._files.append(result.as_json())
-        if result.new:
-            audit("import", self.by, project=self.project, path=result.path, runs=len(result.runs))
+        if result.added:
+            audit("import", self.by, project=self.project, path=result.path, runs=result.added)
         return None
 
     def _restore(self, unit: Unit) -> FileResult:
@@ -136,20 +138,25 @@ class Import:
         write_in_turns((step for each in restorations for step in each.steps()), self._advance)
         stored = Run.objects.select_related("board").in_bulk([each.id for each in restorations])
         runs = [stored[each.id] for each in restorations]
-        new = (experiment or restorations[0]).new
+        added = len(runs) if (experiment or restorations[0]).new else 0
         return FileResult(
-            storable(unit.shown), EXPORT, runs, new, [], experiment.finish() if experiment else None
+            storable(unit.shown), EXPORT, runs, added, [], experiment.finish() if experiment else None
         )
 
     def _import_log(self, unit: Unit) -> FileResult:
         digest = _digest(unit.path)
         earlier = ImportedFile.objects.filter(project=self.project, digest=digest, complete=True)
-        known = (earlier.filter(format=self.format) if self.format else earlier).order_by("pk").first()
+        known = earlier.filter(format=self.format).first() or earlier.order_by("pk").first()
         file = known or self._read_and_store(unit, digest)
-        of_file = Run.objects.filter(board__origin__file=file).order_by("board__origin__position")
-        runs = list(of_file.select_related("board"))
-        experiment = grouping.experiment_of(file, runs)
-        return FileResult(storable(unit.shown), file.format, runs, known is None, file.notes, experiment)
+        debates, notes = growth.runs_of(file), list(file.notes)
+        if self.format not in (None, "", file.format):
+            notes.append(
+                f"it was imported earlier as {file.format}, and is not imported twice; "
+                f"to read it as {self.format}, import it into another project"
+            )
+        runs, experiment = [run for _, run in debates], grouping.experiment_of(file, debates)
+        added = 0 if known else file.origins.count()
+        return FileResult(storable(unit.shown), file.format, runs, added, notes, experiment)
 
     def _read_and_store(self, unit: Unit, digest: str) -> ImportedFile:
         notes = Notes()
@@ -158,12 +165,21 @@ class Import:
             staging.load(transcripts)
             if _digest(unit.path) != digest:
                 raise BadFile("the file changed while it was being read; import it once it is finished")
-            details = {"name": _file_name(unit), "notes": notes.lines(), "imported_by": self.by}
+            name = _file_name(unit)
+            known = growth.already_here(staging.runs, self.project, format, name)
+            copies = ImportedFile.objects.filter(
+                project=self.project, format=format, name=name, complete=True
+            )
+            growth.note_growth(staging.runs, known, copies, notes)
+            details = {"name": name, "notes": notes.lines(), "imported_by": self.by}
             file, _ = ImportedFile.objects.get_or_create(
                 project=self.project, digest=digest, format=format, defaults=details
             )
-            self.progress.to_store = sum(run.items for run in staging.runs)
-            store(staging, file, self._advance)
+            growth.link_known(file, staging.runs, known)
+            linked = set(file.known_runs.values_list("position", flat=True))
+            new = [run for run in staging.runs if run.index not in linked]
+            self.progress.to_store = sum(run.items for run in new)
+            store(staging, new, file, self._advance)
         ImportedFile.objects.filter(pk=file.pk).update(complete=True)
         return file
 

@@ -32,6 +32,21 @@ class ImportedFile(models.Model):
             ImportedFile.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
 
 
+class KnownRun(models.Model):
+    """A run of a file that was not stored again, because an earlier copy of the file had brought it in."""
+
+    file = models.ForeignKey(ImportedFile, models.PROTECT, related_name="known_runs", db_index=False)
+    position = models.PositiveIntegerField(help_text="Which of the file's runs this is.")
+    run = models.ForeignKey("runs.Run", models.PROTECT, related_name="known_in")
+    task = models.TextField(help_text="Its task's id in this file.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["file", "position"], name="one_known_run_per_place")]
+
+    def __str__(self) -> str:
+        return f"{self.run_id} in {self.file}"
+
+
 class Upload(models.Model):
     """Files that a person sent, and how far a worker has come with them."""
 

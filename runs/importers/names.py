@@ -5,7 +5,7 @@ EXPORT = "export"
 LABELS = {
     "du-debate": "Du et al. debate",
     "mallm": "MALLM",
-    "ag2": "AG2 group chat",
+    "ag2": "AG2 Classic group chat",
     "autogen": "AutoGen AgentChat",
     "inspect": "Inspect",
     "board-events": "board events",

@@ -5,14 +5,23 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
+from django.template.defaultfilters import pluralize
 
 from boards.reading import records
 from boards.wakeups import touch
 from runs.audit.trail import audit
+from runs.importers.grouping import experiment_of
+from runs.importers.growth import files_with, runs_of
+from runs.importers.names import EXPORT
 from runs.importers.pacing import OPENING_A_RUN, Step, write_in_turns
 from runs.models import Origin, Run
+from runs.record.extractors import EXTRACTORS
 from runs.record.origins import turns_with
-from runs.record.scoring import IMPORTED, first_extractor, normalised_gold, outcome
+from runs.record.scoring import IMPORTED, first_extractor, rescored_outcome
+
+ORIGINAL = "original"
+"""In place of an extractor's name: the votes that a run had when it was imported, even if it had none."""
+CHOICES = [*EXTRACTORS, ORIGINAL]
 
 
 class NotRescorable(ValueError):
@@ -21,27 +30,39 @@ class NotRescorable(ValueError):
 
 def imported_with(run: Run) -> QuerySet[Run]:
     """The runs of its file or experiment, itself included. Their figures compare only under one rule."""
-    of_file = Origin.objects.filter(file__origins__board_id=run.id).values("pk")
+    of_file = Origin.objects.filter(file__in=files_with(run)).values("pk")
+    known = Run.objects.filter(known_in__file__in=files_with(run)).values("pk")
     of_experiment = Run.objects.filter(cells__experiment__cells__run=run).values("pk")
-    together = Q(pk__in=of_file) | Q(pk__in=of_experiment)
+    together = Q(pk__in=of_file) | Q(pk__in=known) | Q(pk__in=of_experiment)
     return Run.objects.filter(together, project=run.project_id, mode=IMPORTED).order_by("created_at")
 
 
 def rescore(run: Run, extractor: str, by: User | None, *, whole_file: bool) -> list[Run]:
     if not run.declared.extracts_votes:
         raise NotRescorable("This run's votes were cast on a board, not extracted, so it cannot be rescored.")
-    runs = list(imported_with(run)) if whole_file else [run]
+    return rescore_all(list(imported_with(run)) if whole_file else [run], extractor, by, asked_of=run)
+
+
+def rescore_all(runs: list[Run], extractor: str, by: User | None, *, asked_of: Run) -> list[Run]:
     write_in_turns(Step(partial(_store, each, *_scored(each, extractor)), OPENING_A_RUN, 1) for each in runs)
-    audit("rescore", by, run=run, extractor=extractor, runs=len(runs))
+    audit("rescore", by, run=asked_of, extractor=extractor, runs=len(runs))
+    # A file that had no votes when it came in gets its report now.
+    for file in files_with(asked_of).filter(complete=True).exclude(format=EXPORT):
+        experiment_of(file, runs_of(file))
     return runs
+
+
+def done_in_words(count: int, extractor: str) -> str:
+    runs = f"{count:,} run{pluralize(count)}"
+    return f"Put {runs} back as imported" if extractor == ORIGINAL else f"Scored {runs} with {extractor}"
 
 
 def _scored(run: Run, extractor: str) -> tuple[str, dict[str, Any]]:
     """Going back to the first extractor goes back to the votes in the chain."""
-    if extractor == first_extractor(run.spec_data):
+    if extractor in (ORIGINAL, first_extractor(run.spec_data)):
         closed = next(records(run.id, Q(type="closed"))).data
         return "", {field: closed.get(field) for field in ("converged", "answer", "correct")}
-    return extractor, outcome(turns_with(run, extractor), normalised_gold(run.spec_data, extractor))
+    return extractor, rescored_outcome(turns_with(run, extractor), run.spec_data, extractor)
 
 
 def _store(run: Run, rescored_with: str, fields: dict[str, Any]) -> None:

@@ -27,7 +27,7 @@ from runs.models import Origin, Run
 from runs.record import summary
 from runs.record.extractors import EXTRACTORS
 from runs.record.frozen_spec import spec_of
-from runs.record.scoring import IMPORTED, first_extractor, normalised_gold, outcome, turns_under
+from runs.record.scoring import IMPORTED, first_extractor, rescored_outcome, turns_under
 from runs.spec.errors import SpecError
 from runs.spec.run import parse_spec
 
@@ -74,7 +74,7 @@ class Restoration:
         if self._rescored_with:
             spec = self._row["spec_data"]
             turns = turns_under(self._rescored_with, spec, records_in(self.log, "post"), self._votes_kept)
-            self._row |= outcome(turns, normalised_gold(spec, self._rescored_with))
+            self._row |= rescored_outcome(turns, spec, self._rescored_with)
         entries = sealed_in(self.log)
         yield Step(partial(self._open, next(entries), file_digest(self.log)), OPENING_A_RUN, 1)
         for batch, weight in in_batches(((sealed, sealed.open()) for sealed in entries), _weight):

@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers as s
 
 from runs.importers.names import LABELS
-from runs.record.extractors import EXTRACTORS
+from runs.importers.rescoring import CHOICES
 
 LONGEST_WAIT = 30
 
@@ -40,6 +40,7 @@ class ImportedFile(_Shape):
     path = s.CharField()
     format = s.ChoiceField(list(LABELS))
     new = s.BooleanField(help_text="False if the project already had it.")
+    added = s.IntegerField(required=False, help_text="How many of its runs are new to the project.")
     experiment = s.CharField(allow_null=True)
     runs = _ids()
     posts = s.IntegerField()
@@ -87,7 +88,7 @@ class Extraction(_Shape):
 
 
 class Rescoring(_Shape):
-    extractor = s.ChoiceField(list(EXTRACTORS))
+    extractor = s.ChoiceField(CHOICES, help_text="`original` puts back the votes of the import.")
     whole_file = s.BooleanField(default=True, help_text="Also the runs that were imported with it.")
 
 

@@ -3,6 +3,7 @@
 The record cannot be taken back, so this is how a damaged file stores nothing. It also keeps memory flat.
 """
 
+import hashlib
 import json
 import pickle
 import re
@@ -19,9 +20,11 @@ from typing import Any, NamedTuple
 from boards.names import MAX_NAME_CHARS
 from boards.posts import post_id
 from runs.formats.files import BadFile
+from runs.formats.lettered import choices_in
 from runs.importers.quotes import SHORTEST, without_quotes
-from runs.importers.transcript import Evidence, Item, Key, Message, Notes, Transcript, Usage
-from runs.record.extractors import CALCULATION_NOTE, EXTRACTORS, SELF_EVIDENT, boxes_a_calculation
+from runs.importers.transcript import Evidence, Failure, Item, Key, Message, Notes, Transcript, Usage, Verdict
+from runs.record.answer_key import NO_KEY, AnswerKey
+from runs.record.extractors import BALLOTS, DEFAULT, EXTRACTORS
 
 MAX_RUNS = 100_000
 MAX_SPEAKERS = 10_000
@@ -66,7 +69,10 @@ class StagedRun:
     index: int
     name: str = ""
     goal: str = ""
-    gold: str | None = None
+    key: AnswerKey = NO_KEY
+    answer: str | None = None
+    verdict: Verdict | None = None
+    failure: Failure | None = None
     task: str | None = None
     extractor: str | None = None
     speakers: dict[str, str] = field(default_factory=dict)
@@ -79,6 +85,15 @@ class StagedRun:
     has_round_zero: bool = False
     opened_ms: int | None = None
     at: int = 0
+    fingerprint: str = ""
+    """A digest of all that the run holds, by which it is known again in a file that has grown."""
+
+    @property
+    def task_id(self) -> str:
+        return self.task or str(self.index + 1)
+
+    def add_to_fingerprint(self, *facts: object) -> None:
+        self.fingerprint = hashlib.sha256(ascii((self.fingerprint, *facts)).encode()).hexdigest()
 
     def spend(self, usage: Usage) -> None:
         if not 0 <= min(usage) <= max(usage) <= LARGEST_NUMBER:
@@ -92,7 +107,8 @@ class Staging:
         self.runs: list[StagedRun] = []
         self._notes = notes
         self._by_key: dict[str, StagedRun] = {}
-        self._markers: Counter[str] = Counter()
+        self._answers_seen = 0
+        self._has_ballots = False
         # pysqlite3 keeps an unnamed temporary database in memory, however large it grows.
         self._folder = TemporaryDirectory(prefix="swarmboard-")
         self._database = sqlite3.connect(f"{self._folder.name}/staging.sqlite3")
@@ -108,9 +124,17 @@ class Staging:
         if not any(run.posts for run in self.runs):
             raise BadFile("the file holds no messages")
         # One stray "Answer:" in a long chat does not make it a vote.
-        marker, count = max(self._markers.items(), key=lambda entry: entry[1], default=(None, 0))
+        copies = Counter[str]()
         for run in self.runs:
-            run.extractor = run.extractor or (marker if count > 1 or run.gold else None)
+            has_votes = self._answers_seen > (0 if run.key.gold else 1)
+            run.extractor = run.extractor or (
+                BALLOTS if self._has_ballots else DEFAULT if has_votes else None
+            )
+            run.add_to_fingerprint(
+                run.name, run.goal, run.task, run.key, run.answer, run.verdict, run.failure
+            )
+            copies[run.fingerprint] += 1
+            run.add_to_fingerprint(copies[run.fingerprint])
             self._note_similar("names", run.speakers)
         self._note_similar("runs' names", self._by_key)
 
@@ -126,11 +150,15 @@ class Staging:
         run.extractor = transcript.extractor
         quoted = _quotable(transcript.items) if isinstance(transcript.items, list) else {}
         for item in transcript.items:
-            self._add_item(run, item, quoted)
+            # A table learns its gold from its rows, as they are read.
+            run.key = run.key if run.key.gold else _key(transcript)
+            run.add_to_fingerprint(self._add_item(run, item, quoted))
+        # These can describe the whole file, and change as it grows, so they are not in the fingerprint.
         if transcript.fields:
             self._add_item(run, Evidence("source", transcript.fields), quoted)
         run.name, run.goal = run.name or transcript.name, run.goal or transcript.goal
-        run.gold, run.task = run.gold or transcript.gold, run.task or transcript.task
+        run.key, run.task = run.key if run.key.gold else _key(transcript), run.task or transcript.task
+        run.answer, run.verdict, run.failure = transcript.answer, transcript.verdict, transcript.failure
         run.spend(transcript.usage)
         for name, persona in transcript.personas.items():
             run.speakers[_name(name)] = persona
@@ -145,7 +173,7 @@ class Staging:
             self._by_key[key] = run
         return run
 
-    def _add_item(self, run: StagedRun, item: Item, quoted: Mapping[str, str]) -> None:
+    def _add_item(self, run: StagedRun, item: Item, quoted: Mapping[str, str]) -> StagedPost | StagedEvidence:
         fields = without_quotes(item.fields, quoted) if quoted else item.fields
         self._advance(run, item.ms)
         staged: StagedPost | StagedEvidence
@@ -158,6 +186,7 @@ class Staging:
             )
         run.items += 1
         self._database.execute("INSERT INTO item VALUES (?, ?)", (run.index, pickle.dumps(staged)))
+        return staged
 
     def _advance(self, run: StagedRun, ms: int | None) -> None:
         if ms is None:
@@ -189,13 +218,12 @@ class Staging:
             )
         if message.ballot:
             fields["ballot"] = message.ballot
+            self._has_ballots = True
         to = _name(message.to) if message.to else None
         if to and len(to) > MAX_NAME_CHARS:
             fields["to"], to = fields.get("to", to), to[: MAX_NAME_CHARS - 1] + "…"
-        if run.extractor is None and message.kind != "ask":
-            self._markers.update(name for name in SELF_EVIDENT if EXTRACTORS[name].find(message.text))
-        if run.extractor == "boxed@1" and boxes_a_calculation(message.text):
-            self._notes.add(CALCULATION_NOTE, self._place(run))
+        if run.extractor is None and message.kind != "ask" and self._answers_seen < 2:
+            self._answers_seen += bool(EXTRACTORS[DEFAULT].find(message.text, key=run.key))
         run.posts += 1
         run.spend(message.usage)
         run.has_results |= message.kind == "result"
@@ -257,6 +285,13 @@ class Staging:
 
     def _place(self, run: StagedRun) -> str:
         return f"{f'run {run.index + 1}, ' if len(self.runs) > 1 else ''}message {run.posts + 1}"
+
+
+def _key(transcript: Transcript) -> AnswerKey:
+    if not transcript.gold:
+        return NO_KEY
+    choices = tuple(transcript.choices) or choices_in(transcript.goal)
+    return AnswerKey(transcript.gold, tuple(transcript.also_right), choices)
 
 
 @lru_cache(maxsize=4096)

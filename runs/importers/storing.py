@@ -18,7 +18,8 @@ from runs.importers.pacing import OPENING_A_RUN, Step, in_batches, weight_of, wr
 from runs.importers.staging import StagedEvidence, StagedPost, StagedRun, Staging
 from runs.models import Origin, Run
 from runs.record import summary
-from runs.record.extractors import EXTRACTORS
+from runs.record.answer_key import answer_key
+from runs.record.extractors import BALLOTS, EXTRACTORS
 from runs.record.scoring import IMPORTED, is_turn, normalised_gold, outcome
 
 LONGEST_NAME = 120
@@ -28,9 +29,11 @@ _RULES = Rules(peers=False)
 type _Scored = tuple[StagedPost | StagedEvidence, Posted | None]
 
 
-def store(staging: Staging, file: ImportedFile, advance: Callable[[int], None]) -> None:
+def store(
+    staging: Staging, runs: list[StagedRun], file: ImportedFile, advance: Callable[[int], None]
+) -> None:
     """Safe to repeat after an interruption, and beside another import of the same file."""
-    stores = (_Store(run, file, len(staging.runs)) for run in staging.runs)
+    stores = (_Store(run, file, len(staging.runs)) for run in runs)
     write_in_turns((step for each in stores for step in each.steps(staging.items(each.run))), advance)
 
 
@@ -38,6 +41,7 @@ class _Store:
     def __init__(self, run: StagedRun, file: ImportedFile, siblings: int) -> None:
         self.run, self.file = run, file
         self.spec = storable_json(_spec(run, file, siblings))
+        self.key = answer_key(self.spec)
         self.rounds = 0
         self.last_turns: dict[tuple[str, bool], Posted] = {}
 
@@ -58,7 +62,11 @@ class _Store:
             if origin is None:
                 board.append("spec", {"spec": self.spec}, at=0)
                 Origin.objects.create(
-                    board_id=board.id, file=self.file, position=self.run.index, stored=stored
+                    board_id=board.id,
+                    file=self.file,
+                    position=self.run.index,
+                    stored=stored,
+                    fingerprint=self.run.fingerprint,
                 )
             else:
                 Origin.objects.filter(pk=board.id).update(stored=stored)
@@ -74,7 +82,7 @@ class _Store:
         post.cites, post.round = item.cites, item.round
         self.rounds = max(self.rounds, item.round or 0)
         if self.run.extractor and is_member(item.author) and item.kind in ("tell", "result"):
-            found = EXTRACTORS[self.run.extractor].find(storable(item.text), item.ballot)
+            found = EXTRACTORS[self.run.extractor].find(storable(item.text), item.ballot, self.key)
             if is_turn(item.kind, item.round, found, marked=self.run.has_results):
                 post.kind, post.vote = "result", found.vote if found else None
                 # The outcome depends only on each member's last turn, and on whether any was read.
@@ -82,9 +90,11 @@ class _Store:
         return item, post
 
     def _close(self, board: Writer) -> None:
-        turns = sorted(self.last_turns.values(), key=lambda post: post.number)
+        if failure := self.run.failure:
+            lost = {"member": failure.member, "failed": True, "cause": "source"}
+            board.append("turn", lost, {"error": storable(failure.message)}, at=self.run.at)
         data = {
-            **outcome(turns, normalised_gold(self.spec, self.run.extractor)),
+            **self._outcome(),
             "end_reason": IMPORTED,
             "rounds": self.rounds,
             "refusals": 0,
@@ -99,6 +109,16 @@ class _Store:
             **summary.description(self.spec),
             **summary.closed_row(board.state, closed),
         )
+
+    def _outcome(self) -> dict[str, Any]:
+        """What the votes add up to, except where the log has an answer or a verdict of its own."""
+        run, gold = self.run, normalised_gold(self.spec, self.run.extractor)
+        scored = outcome(sorted(self.last_turns.values(), key=lambda post: post.number), gold)
+        if run.answer and (own := EXTRACTORS[BALLOTS].find("", storable(run.answer), self.key)):
+            scored |= {"answer": own.vote, "correct": None if gold is None else own.vote == gold}
+        if run.verdict:
+            scored["correct"] = run.verdict.correct
+        return summary.without_verdict(scored) if run.failure else scored
 
 
 def _weight(scored: _Scored) -> int:
@@ -129,19 +149,23 @@ def _spec(run: StagedRun, file: ImportedFile, siblings: int) -> dict[str, Any]:
         {"name": speaker, "kind": "declared"} | ({"persona": persona} if persona else {})
         for speaker, persona in run.speakers.items()
     ]
-    source = {
+    source: dict[str, Any] = {
         "format": file.format,
         "file": file.name,
         "digest": file.digest,
-        "task": run.task or str(run.index + 1),
+        "task": run.task_id,
         "extractor": run.extractor,
         "marks_results": run.has_results,
     }
+    if run.verdict:
+        source["verdict"] = {"scored_by": run.verdict.scored_by, "score": run.verdict.score}
+    if run.failure:
+        source["failed"] = True
     return {
         "mode": IMPORTED,
         "name": name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1].rstrip() + "…",
         "goal": run.goal,
         "members": members,
-        "vote": {"gold": run.gold} if run.gold else {},
+        "vote": run.key.as_json(),
         "source": source,
     }

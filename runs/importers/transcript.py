@@ -51,6 +51,23 @@ class Evidence:
 type Item = Message | Evidence
 
 
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What a log's own scorer said of a run. It stands in place of comparing votes with the gold."""
+
+    scored_by: str
+    correct: bool | None = None
+    score: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """An error that stopped a run in its own tool, which makes it neither right nor wrong."""
+
+    member: str
+    message: str
+
+
 @dataclass(slots=True)
 class Transcript:
     """One run. Line formats give `items` lazily; transcripts that share a `key` are parts of one run."""
@@ -64,6 +81,13 @@ class Transcript:
     personas: Mapping[str, str] = field(default_factory=dict)
     usage: Usage = (0, 0)
     extractor: str | None = None
+    also_right: Sequence[str] = ()
+    choices: Sequence[str] = ()
+    """By default they are looked for in the goal."""
+    answer: str | None = None
+    """The group's answer, where the log has one of its own."""
+    verdict: Verdict | None = None
+    failure: Failure | None = None
     fields: dict[str, Any] = field(default_factory=dict)
 
 

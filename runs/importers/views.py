@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.views import View
 from django.views.decorators.http import require_GET, require_POST
 
@@ -12,7 +11,7 @@ from boards.models import Role
 from runs.access import project_for, run_for, signed_in
 from runs.importers import uploads
 from runs.importers.forms import RescoreForm, UploadForm
-from runs.importers.rescoring import NotRescorable, imported_with, rescore
+from runs.importers.rescoring import NotRescorable, done_in_words, imported_with, rescore
 from runs.kit.tab import RunTab
 from runs.models import Run
 from runs.record import extraction
@@ -49,7 +48,7 @@ def upload_page(request: HttpRequest, upload_id: str) -> HttpResponse:
         files = result["files"]
         context |= {
             "page_obj": Paginator(files, FILES_A_PAGE).get_page(request.GET.get("page")),
-            "new_runs": sum(len(file["runs"]) for file in files if file["new"]),
+            "new_runs": sum(file.get("added", len(file["runs"]) * file["new"]) for file in files),
             "known_files": sum(not file["new"] for file in files),
         }
     return render(request, "importers/upload.html", context)
@@ -97,9 +96,7 @@ def rescore_run(request: HttpRequest, run_id: str) -> HttpResponse:
     except NotRescorable as error:
         messages.error(request, str(error))
     else:
-        messages.success(
-            request, f"Scored {count:,} run{pluralize(count)} with {form.cleaned_data['extractor']}."
-        )
+        messages.success(request, done_in_words(count, form.cleaned_data["extractor"]) + ".")
     return redirect("run-source" if run.imported else "run", run.id)
 
 

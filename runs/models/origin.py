@@ -12,6 +12,12 @@ class Origin(models.Model):
     stored = models.PositiveBigIntegerField(
         default=0, help_text="An interrupted import carries on from here."
     )
+    fingerprint = models.CharField(
+        max_length=64,
+        blank=True,
+        db_index=True,
+        help_text="Of what the run holds, to know it in a grown file.",
+    )
     rescored_with = models.CharField(max_length=32, blank=True)
     withheld_votes = models.JSONField(
         default=dict, help_text="From a rescored run's export: its withheld posts' votes, by extractor."

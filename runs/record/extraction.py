@@ -10,6 +10,7 @@ from boards.agreement import Ballot, ballots, plurality
 from boards.posts import Posted
 from boards.reading import posts_numbered, records
 from runs.models import Run
+from runs.record.answer_key import answer_key
 from runs.record.extractors import EXTRACTORS, Extractor, Found
 from runs.record.origins import extractor_of
 from runs.record.scoring import last_round_votes, turns_under
@@ -41,7 +42,8 @@ class Trial:
 def matches(run: Run, posts: Sequence[Posted]) -> dict[int, Found]:
     """By post number, for the votes that come from words in the post."""
     extractor = extractor_of(run) if posts else None
-    found = ((post.number, EXTRACTORS[extractor].find(post.text)) for post in posts if extractor)
+    key = answer_key(run.spec_data)
+    found = ((post.number, EXTRACTORS[extractor].find(post.text, key=key)) for post in posts if extractor)
     return {number: match for number, match in found if match and match.end}
 
 

@@ -10,7 +10,9 @@ from boards.agreement import Ballot, plurality
 from boards.chain import Record, posted
 from boards.masking import stand_in_number
 from boards.posts import Posted, is_member
+from runs.record.answer_key import AnswerKey, answer_key
 from runs.record.extractors import EXTRACTORS, Found
+from runs.record.summary import without_verdict
 from runs.spec.modes import mode_named
 
 IMPORTED = "imported"
@@ -28,15 +30,15 @@ def normalised_gold(spec: Mapping[str, Any], extractor: str | None) -> str | Non
     gold = spec.get("vote", {}).get("gold")
     if stand_in_number(gold):
         return str(gold)
-    return EXTRACTORS[extractor].normalise(gold) if extractor and gold else None
+    return EXTRACTORS[extractor].gold(answer_key(spec)) if extractor else None
 
 
-def found_in(record: Record, extractor: str) -> Found | None:
+def found_in(record: Record, extractor: str, key: AnswerKey) -> Found | None:
     ballot = None
-    if EXTRACTORS[extractor].match is None:
+    if EXTRACTORS[extractor].reads_ballots:
         with suppress(ValueError, KeyError, TypeError):
             ballot = str(json.loads(record.texts["extra"])["ballot"])
-    return EXTRACTORS[extractor].find(record.texts["text"], ballot)
+    return EXTRACTORS[extractor].find(record.texts["text"], ballot, key)
 
 
 def turns_under(
@@ -47,11 +49,12 @@ def turns_under(
     A withheld post that is not among `kept` has the vote that the chain holds for it.
     """
     marked = spec.get("source", {}).get("marks_results", False)
+    key = answer_key(spec)
     for record in records:
         if record.type != "post" or not is_member(record.member):
             continue
         post = posted(record)
-        vote = post.vote if record.withheld else (found := found_in(record, extractor)) and found.vote
+        vote = post.vote if record.withheld else (found := found_in(record, extractor, key)) and found.vote
         vote = kept.get(post.number, vote)
         if is_turn(post.kind, post.round, vote, marked=marked):
             yield replace(post, kind="result", text="", vote=vote or None)
@@ -80,6 +83,14 @@ def outcome(turns: Iterable[Posted], gold: str | None) -> dict[str, Any]:
         "answer": answer,
         "correct": answer == gold if any_vote and gold is not None else None,
     }
+
+
+def rescored_outcome(
+    turns: Iterable[Posted], spec: Mapping[str, Any], extractor: str | None
+) -> dict[str, Any]:
+    """The outcome under an extractor that a person chose, which takes the place of the log's own verdict."""
+    scored = outcome(turns, normalised_gold(spec, extractor))
+    return without_verdict(scored) if spec.get("source", {}).get("failed") else scored
 
 
 def _in_last_round(last: Mapping[str, tuple[int | None, str | None]]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from runs.models import Run
 from runs.record import summary
 from runs.record.frozen_spec import SPEC_SEQ, spec_of
 from runs.record.origins import extractor_of, rescored_turns
-from runs.record.scoring import normalised_gold, outcome
+from runs.record.scoring import rescored_outcome
 
 
 def verify_run(run: Run, saved_head: str | None = None) -> Verdict:
@@ -39,7 +39,7 @@ def _records(run: Run) -> Iterator[Record]:
         expected = summary.closed_row(state, state.withheld.mask_details(closed)) | {"members": members}
         current = Run(**latest)
         if (turns := rescored_turns(current)) is not None:
-            expected |= outcome(turns, normalised_gold(current.spec_data, extractor_of(current)))
+            expected |= rescored_outcome(turns, current.spec_data, extractor_of(current))
         _compare([row, latest], expected, closed)
 
     for record in stored_records(run.id, check_row):

@@ -11,6 +11,7 @@ from boards.details import is_commonplace
 from boards.masking import Withheld
 from boards.reading import unmasked_records, withheld_in
 from runs.models import Origin, Run
+from runs.record.answer_key import AnswerKey, answer_key
 from runs.record.frozen_spec import SPEC_SEQ
 from runs.record.scoring import KeptVotes, found_in, normalised_gold
 
@@ -24,9 +25,10 @@ def kept_votes(run: Run, extractor: str) -> KeptVotes:
     # An imported export lacks the withheld texts, and has brought their votes instead.
     brought = Origin.objects.filter(pk=run.id).values_list("withheld_votes", flat=True).first() or {}
     kept = {int(number): vote for number, vote in brought.get(extractor, {}).items()}
-    read = {post.seq: _vote_in(post, extractor) for post in posts if not post.withheld}
-
     stored_spec = next(unmasked_records(run.id, Q(seq=SPEC_SEQ))).data["spec"]
+    key = answer_key(stored_spec)
+    read = {post.seq: _vote_in(post, extractor, key) for post in posts if not post.withheld}
+
     gold, shown_gold = normalised_gold(stored_spec, extractor), normalised_gold(run.spec_data, extractor)
     shown_as = {vote: vote for seq, vote in read.items() if seq not in withheld.seqs}
     shown_as |= {gold: shown_gold, None: None}
@@ -41,8 +43,8 @@ def kept_votes(run: Run, extractor: str) -> KeptVotes:
     return kept
 
 
-def _vote_in(post: Record, extractor: str) -> str | None:
-    found = found_in(post, extractor)
+def _vote_in(post: Record, extractor: str, key: AnswerKey) -> str | None:
+    found = found_in(post, extractor, key)
     return found.vote or None if found else None
 
 

@@ -27,7 +27,15 @@ NUMBERS = {
     "0.5": ["\\boxed{\\frac{1}{2}}", "$\\frac{1}{2}$", "\\dfrac12", "½", "\\(\\tfrac{1}{2}\\)"],
     "1.5": ["\\boxed{1\\frac{1}{2}}", "1 1/2", "1½", "1 \\frac{1}{2} \\text{ cups}", "one and a half"],
     "2.5": ["2 and a half"],
-    "6": ["\\boxed{9 - 3 = 6}", "9 - 3 = 6 pens", "2 x 3 = 6", "6, because 9 - 3 is 6", "6 is the answer"],
+    "6": [
+        "\\boxed{9 - 3 = 6}",
+        "9 - 3 = 6 pens",
+        "2 x 3 = 6",
+        "6, because 9 - 3 is 6",
+        "6 is the answer",
+        "Jordan changes 6 diapers a day",
+        "a tip of $6",
+    ],
     "18": ["\\boxed{18 \\text{ eggs}}", "\\$18.00", "Janet makes $18 a day", "18^\\circ", "18 \\text{ cm}^2"],
     "36": ["3 dozen", "thirty-six"],
     "9500": ["\\boxed{9{,}500}", "9,\\!500", "9\\,500", "9.5k", "9.5 \\times 10^3"],
@@ -39,7 +47,18 @@ NUMBERS = {
 NO_NUMBER = [
     *("square root of 2", "\\sqrt{2}", "half of 8", "the opposite of 3", "3 squared", "2 thirds", "5m", "2x"),
     *("2 x", "2\\pi", "2x = 6", "5 (million)", "12 (or 13)", "12 is wrong", "0.333...", "$5!$", "~~12~~"),
-    *("5 below zero", "3 Millionen", "moins 3", "0,125", "1.000,50", "7 / 2 = 3 remainder 1", "3:30", "$5 m"),
+    *(
+        "5 below zero",
+        "3 Millionen",
+        "moins 3",
+        "it exceeds 3",
+        "Bob voted 3",
+        "0,125",
+        "1.000,50",
+        "7 / 2 = 3 remainder 1",
+        "3:30",
+        "$5 m",
+    ),
     *("x \\neq 5", "x \\le 5", "2^{10}", "1 3/2", "it isn't 4", "one hundred and five", "1010_2", "--3"),
 ]
 

@@ -31,7 +31,7 @@ class Read:
 
 def test_a_debate_has_its_answers_as_posts_and_its_prompts_beside_them(tmp_path):
     read = Read(saved(tmp_path, "d.json", samples.DEBATES))
-    assert (read.format, len(read.runs), read.run.gold) == ("du-debate", 2, "12")
+    assert (read.format, len(read.runs), read.run.key.gold) == ("du-debate", 2, "12")
     assert read.column("author", "round", "seen") == [
         ("agent-1", 1, ()),
         ("agent-2", 1, ()),
@@ -78,7 +78,7 @@ def test_who_and_when_speakers_come_out_of_the_role(tmp_path):
     assert [post.author for post in read.posts] == ["human", "Orchestrator", "WebSurfer", "Orchestrator"]
     assert json.loads(read.posts[1].fields)["addressed_to"] == "WebSurfer"
     assert json.loads(read.posts[2].fields)["dataset_label"]["mistake_agent"] == "WebSurfer"
-    assert read.run.extractor == "answer@1"
+    assert read.run.extractor == "any@1"
 
 
 def test_a_chat_log_that_was_appended_to_gives_a_run_for_each_document(tmp_path):

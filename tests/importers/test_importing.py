@@ -11,6 +11,7 @@ from boards.reading import all_posts, records
 from runs.experiments.models import Experiment
 from runs.experiments.reports import report
 from runs.importers import pacing
+from runs.importers.rescoring import rescore
 from runs.kit.run_json import run_json
 from runs.models import Run
 from runs.record.verification import verify_run
@@ -124,12 +125,12 @@ def test_a_long_import_lets_go_of_the_database_between_short_batches(bring, tmp_
 
 def test_debates_become_an_experiment_scored_on_each_rounds_own_turns(debates):
     assert [(run.answer, run.correct, run.converged) for run in debates] == [
-        (None, False, False),
+        ("12", True, True),
         ("4", True, True),
     ]
     assert run_json(debates[1])["unparsed"] == ["p2"]
     figures = report(Experiment.objects.get())["debate"]
-    assert [figures[name] for name in ("first_round_correct", "last_round_correct", "unparsed")] == [1, 1, 1]
+    assert [figures[name] for name in ("first_round_correct", "last_round_correct", "unparsed")] == [1, 2, 1]
 
 
 @pytest.mark.parametrize(
@@ -139,6 +140,7 @@ def test_debates_become_an_experiment_scored_on_each_rounds_own_turns(debates):
 def test_public_debates_give_their_known_figures(bring, name, expected):
     require(PUBLIC_LOGS.exists(), "the public logs are not here")
     bring(PUBLIC_LOGS / "du_debate" / f"{name}.json")
+    rescore(Run.objects.first(), "boxed@1", None, whole_file=True)
     figures = report(Experiment.objects.get())["debate"]
     names = "first_round_correct last_round_correct gained lost unanimous unanimous_wrong unparsed"
     assert [figures[name] for name in names.split()] == expected

@@ -24,19 +24,19 @@ def right_at_last():
 def test_rescoring_changes_votes_and_figures_but_not_the_record(debates, user):
     api, run = Api(user), debates[0]
     before = api.get(f"/runs/{run.id}").json()
-    assert (before["votes"], right_at_last()) == ({"agent-1": "12", "agent-2": "7"}, 1)
+    assert (before["votes"], right_at_last()) == ({"agent-1": "12", "agent-2": "12"}, 2)
 
-    reply = api.post(f"/runs/{run.id}/rescore", {"extractor": "boxed-result@1"}).json()
+    reply = api.post(f"/runs/{run.id}/rescore", {"extractor": "boxed@1"}).json()
     after = api.get(f"/runs/{run.id}").json()
     assert reply["runs"] == [each.id for each in debates]
-    assert (after["answer"], after["correct"], after["converged"], right_at_last()) == ("12", True, True, 2)
-    assert (after["head"], after["import"]["extractor"]) == (before["head"], "boxed-result@1")
+    assert (after["answer"], after["correct"], after["converged"], right_at_last()) == (None, False, False, 1)
+    assert (after["head"], after["import"]["extractor"]) == (before["head"], "boxed@1")
     assert verify_run(run).ok
     assert audit(Experiment.objects.get()).ok
 
-    api.post(f"/runs/{run.id}/rescore", {"extractor": "boxed@1", "whole_file": False})
-    assert (api.get(f"/runs/{run.id}").json(), right_at_last()) == (before, 1)
-    assert api.get(f"/runs/{debates[1].id}").json()["import"]["extractor"] == "boxed-result@1"
+    api.post(f"/runs/{run.id}/rescore", {"extractor": "any@1", "whole_file": False})
+    assert (api.get(f"/runs/{run.id}").json(), right_at_last()) == (before, 2)
+    assert api.get(f"/runs/{debates[1].id}").json()["import"]["extractor"] == "boxed@1"
 
 
 def test_the_api_gives_each_turn_with_its_matched_words(debates, user):

@@ -1,11 +1,13 @@
-"""AG2 group chats and the Who&When data set: [{name, role, content}], bare or under `history`."""
+"""AG2 Classic group chats and the Who&When data set: [{name, role, content}], bare or under `history`."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from runs.formats.parsing import parse
+from runs.formats.worked_answers import final_answer
 from runs.importers.content import kind_for, text_of, unshown
+from runs.importers.formats import table
 from runs.importers.transcript import Message, Record, Source, Transcript, first_record, has_keys
 
 _ROLE = re.compile(r"(?P<speaker>[^()]+) \((?:-> ?(?P<addressee>[^()]+)|[^()]*)\)")
@@ -27,6 +29,9 @@ class Chat(Record):
 def recognises(document: Any) -> bool:
     messages = document.get("history") if isinstance(document, dict) else document
     first = first_record(messages) if isinstance(messages, list) else None
+    # A list of rows can have these two columns, among others that only the table reader understands.
+    if isinstance(document, list) and isinstance(first, dict) and table.has_columns_of_its_own(first):
+        return False
     return has_keys(first, "role", "content") or has_keys(first, "name", "content")
 
 
@@ -41,7 +46,7 @@ def read(source: Source) -> Iterator[Transcript]:
             messages,
             name=chat.question or "",
             goal=chat.question or "",
-            gold=None if chat.ground_truth is None else str(chat.ground_truth),
+            gold=None if chat.ground_truth is None else final_answer(str(chat.ground_truth)),
             personas={name: text_of(prompt) for name, prompt in prompts.items() if name in authors},
             fields=chat.rest | ({"system_prompt": chat.system_prompt} if chat.system_prompt else {}),
         )

@@ -9,6 +9,8 @@ from runs.formats.files import BadFile
 from runs.formats.parsing import parse
 from runs.importers.content import kind_for, text_of, unshown
 from runs.importers.transcript import (
+    Evidence,
+    Item,
     Message,
     Record,
     Source,
@@ -18,6 +20,9 @@ from runs.importers.transcript import (
     first_record,
     has_keys,
 )
+
+# An agent's reasoning, and the pieces of a message that then follows whole.
+_NOT_SAID = ("ThoughtEvent", "ModelClientStreamingChunkEvent")
 
 
 class Said(Record):
@@ -60,8 +65,10 @@ def _thread(document: Any, place: str) -> tuple[list[Any], dict[Any, Any]]:
     raise BadFile(f"{place}: expected a list of messages, a TaskResult or a team's state")
 
 
-def _message(value: Any, place: str) -> Message:
+def _message(value: Any, place: str) -> Item:
     said = parse(Said, value, place)
+    if said.rest.get("type") in _NOT_SAID:
+        return Evidence(said.rest["type"], value, ms=epoch_ms(said.created_at), member=said.source)
     fields = {**said.rest, **unshown(said.content), "created_at": value.get("created_at")}
     return Message(
         said.source,

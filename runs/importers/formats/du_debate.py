@@ -1,13 +1,14 @@
 """Multi-agent debate as Du et al. save it: {question: [[one message list per agent], gold]}."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from runs.formats.files import BadFile
 from runs.formats.parsing import parse
+from runs.formats.worked_answers import final_answer
 from runs.importers.content import text_of
 from runs.importers.transcript import Message, Record, Source, Transcript
+from runs.record.extractors import DEFAULT
 
 
 class Turn(Record):
@@ -40,7 +41,7 @@ def _debate(question: str, debate: Any, number: int) -> Transcript:
             # The biography task saves no gold answer, and asks for no vote.
             contexts, answer, gold, more = debate, None, None, []
         case [list(contexts), answer, *more] if all(isinstance(context, list) for context in contexts):
-            gold = None if answer is None else str(answer).rpartition("####")[2].strip()
+            gold = None if answer is None else final_answer(str(answer))
         case _:
             raise BadFile(f"debate {number}: expected [[one message list per agent], gold answer]")
     agents = {
@@ -54,17 +55,10 @@ def _debate(question: str, debate: Any, number: int) -> Transcript:
         name=question,
         goal=question,
         gold=gold,
-        task=str(number),
         personas={name: _persona(context) for name, context in zip(agents, contexts, strict=True)},
-        extractor=_extractor(gold) if gold else None,
+        extractor=DEFAULT if gold else None,
         fields={"gold": answer} | ({"more": more} if more else {}),
     )
-
-
-def _extractor(gold: str) -> str:
-    if re.fullmatch(r"\(?[A-J]\)?", gold):
-        return "letter@1"
-    return "boxed@1" if re.fullmatch(r"[-$\d,. ]+", gold) else "boxed-text@1"
 
 
 def _answers(author: str, context: list[Any], place: str) -> list[Message]:

@@ -6,7 +6,9 @@ from typing import Any
 
 from pydantic import AliasChoices, Field
 
+from runs.formats.lettered import choices_in
 from runs.formats.parsing import parse
+from runs.formats.worked_answers import final_answer
 from runs.importers.content import text_of
 from runs.importers.transcript import (
     Evidence,
@@ -19,15 +21,19 @@ from runs.importers.transcript import (
     first_record,
     has_keys,
 )
+from runs.record.answer_key import AnswerKey
+from runs.record.extractors import BALLOTS
 
 _NEUTRAL = re.compile(r"(Policy )?Moderator( \d+)?|Judge")
+LONE_MODEL = "model"
+"""Baselines and ablations have one model, and give it no name."""
 
 
 class Memory(Record):
     message_id: Key | None = None
     turn: int
     agent_id: Key | None = None
-    persona: str
+    persona: str = LONE_MODEL
     message: str | None = Field(validation_alias=AliasChoices("message", "text"))
     memory_ids: list[Key] = []
 
@@ -48,8 +54,8 @@ class Debate(Record):
     instruction: str | None = None
     input: Any = None
     references: list[Any] | None = None
-    personas: list[Persona] | dict[str, str] = []
-    memory: list[Memory] | dict[str, Memory] = Field(
+    personas: list[Persona] | dict[str, str] | None = None
+    memory: list[Memory] | dict[str, Memory] | None = Field(
         validation_alias=AliasChoices("globalMemory", "global_memory")
     )
     votes: dict[int, Vote | None] | None = Field(
@@ -65,48 +71,65 @@ def recognises(document: Any) -> bool:
 def read(source: Source) -> Iterator[Transcript]:
     for number, (_, record) in enumerate(source.records(), 1):
         debate = parse(Debate, record, f"debate {number}")
-        question = text_of(debate.input)
-        seats = _seats(debate)
+        question, answer, seats = text_of(debate.input), _final_answer(debate), _seats(debate)
+        key = _key(debate, question).led_by(answer or "")
+        example = record.get("exampleId")
         yield Transcript(
-            _items(debate, seats),
+            _baseline(answer) if debate.memory is None else _items(debate, debate.memory, seats),
             name=question,
             goal="\n\n".join(filter(None, [debate.instruction, question])),
-            gold=_gold(debate),
-            task=str(record.get("exampleId") or number),
+            gold=key.gold,
+            also_right=key.also_right,
+            answer=answer,
+            task=str(example) if example else None,
             personas=dict(seats.values()),
-            extractor="ballot@1",
+            extractor=BALLOTS,
             fields=debate.rest | {"references": debate.references, "personas": record.get("personas")},
         )
 
 
-def _gold(debate: Debate) -> str | None:
-    """Each reference is a right answer, so one that the debate reached is preferred to the first."""
-    references = [str(reference) for reference in debate.references or () if reference is not None]
-    final = debate.rest.get("finalAnswer", debate.rest.get("answer"))
-    return final if final in references else next(iter(references), None)
+def _final_answer(debate: Debate) -> str | None:
+    """What the debate's own protocol decided, which need not be the most common solution."""
+    answer = debate.rest.get("finalAnswer", debate.rest.get("answer"))
+    return answer if isinstance(answer, str) and answer.strip() else None
+
+
+def _key(debate: Debate, question: str) -> AnswerKey:
+    """Each reference is a right answer."""
+    references = [final_answer(str(each)) for each in debate.references or () if each is not None]
+    gold, *others = dict.fromkeys(filter(None, references)) or [None]
+    return AnswerKey(gold, tuple(filter(None, others)), choices_in(question))
+
+
+def _baseline(answer: str | None) -> list[Item]:
+    """A baseline asks one model once, and saves only its answer."""
+    return [Message(LONE_MODEL, answer or "", "result", round=1, ballot=answer)]
 
 
 def _seats(debate: Debate) -> dict[Key | None, tuple[str, str]]:
     """Each agent's name and description, by id. Agents that share a persona are numbered."""
     if isinstance(debate.personas, dict):
         return {name: (name, description) for name, description in debate.personas.items()}
-    names = [each.persona for each in debate.personas]
+    personas = debate.personas or []
+    names = [each.persona for each in personas]
     return {
         each.agentId or each.persona: (
             each.persona if names.count(each.persona) == 1 else f"{each.persona} {seat}",
             each.personaDescription or "",
         )
-        for seat, each in enumerate(debate.personas, 1)
+        for seat, each in enumerate(personas, 1)
     }
 
 
-def _items(debate: Debate, seats: dict[Key | None, tuple[str, str]]) -> list[Item]:
-    if isinstance(debate.memory, dict):
+def _items(
+    debate: Debate, saved: list[Memory] | dict[str, Memory], seats: dict[Key | None, tuple[str, str]]
+) -> list[Item]:
+    if isinstance(saved, dict):
         # The keys are numbers written as text, and a tool that sorts keys puts "10" before "2".
-        keys = sorted(debate.memory, key=lambda key: (len(key), key))
-        memories: list[tuple[Key, Memory]] = [(key, debate.memory[key]) for key in keys]
+        keys = sorted(saved, key=lambda key: (len(key), key))
+        memories: list[tuple[Key, Memory]] = [(key, saved[key]) for key in keys]
     else:
-        memories = list(enumerate(debate.memory))
+        memories = list(enumerate(saved))
     messages = [_message(key, memory, seats) for key, memory in memories]
     last_words = {(message.round, message.author): message for message in messages}
     by_turn: dict[int | None, list[Message]] = {}

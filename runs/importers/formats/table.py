@@ -1,30 +1,28 @@
 """A table with a speaker and a text column."""
 
+import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 
 from boards.posts import EVERYONE, KINDS
+from boards.votes import normalise_answer
 from runs.formats.files import BadFile
-from runs.formats.tables import Row, read_table
-from runs.importers.content import kind_for
+from runs.formats.tables import Row, columns_named, read_table
+from runs.formats.worked_answers import final_answer
+from runs.importers.content import kind_for, text_of
+from runs.importers.formats.table_order import Placed, RunKey, in_order
+from runs.importers.formats.table_speakers import SPEAKER_COLUMNS, speaker_column
 from runs.importers.times import TimeColumn
-from runs.importers.transcript import Evidence, Item, Message, Notes, Source, Transcript
+from runs.importers.transcript import Evidence, Item, Message, Notes, Source, Transcript, has_keys
+from runs.record.answer_key import AnswerKey
 
 COLUMNS = {
-    "speaker": (
-        "from",
-        "author",
-        "agent",
-        "sender",
-        "member",
-        "agent name",
-        "name",
-        "source",
-        "user",
-        "role",
-    ),
+    # One of these is needed. Each is also read on its own, so that `speaker_column` can choose among them.
+    "speaker": SPEAKER_COLUMNS[1:],
+    **{f"as {name}": (name,) for name in SPEAKER_COLUMNS},
     "text": ("message", "content", "body", "utterance", "response"),
     "run": ("run id", "conversation", "conversation id", "debate", "debate id", "session", "session id"),
     "round": (),
@@ -34,21 +32,58 @@ COLUMNS = {
     "to": ("recipient",),
     "kind": (),
     "goal": ("question",),
-    "gold": ("ground truth",),
+    "gold": ("ground truth", "gold answer", "correct answer", "target"),
+    "vote": ("ballot", "choice", "prediction", "predicted answer", "final answer"),
 }
 REQUIRED = ("speaker", "text")
 
 
+def has_columns_of_its_own(names: Iterable[str]) -> bool:
+    """Whether a row has columns that mean something in a table and nothing in a chat's message."""
+    telling = {f"as {name}" for name in SPEAKER_COLUMNS if name not in ("name", "role")}
+    return not columns_named(names, COLUMNS).isdisjoint({"round", "run", "goal", "gold", "vote", *telling})
+
+
 def read(source: Source) -> Iterator[Transcript]:
-    times = TimeColumn(lambda: (row["time"] for row in read_table(source.path, COLUMNS, REQUIRED)))
-    rows = read_table(source.path, COLUMNS, REQUIRED)
-    for run, group in groupby(_with_runs(rows, source.notes), key=lambda entry: entry[0]):
-        transcript = Transcript([], name=run, key=run, task=run or None)
-        transcript.items = (_item(row, transcript, times, source.notes) for _, row in group)
+    rows = partial(read_table, source.path, COLUMNS, REQUIRED)
+    times = TimeColumn(lambda: (row["time"] for row in rows()))
+    speaker = speaker_column(rows(), source.notes)
+    tasks = _Tasks()
+    placed = (_placed(run, row, times) for run, row in _with_runs(rows(), source.notes))
+    for run, group in groupby(in_order(placed), key=lambda each: each.run):
+        transcript = Transcript([], name=run.name or run.question or run.sheet, task=tasks.of(run))
+        transcript.key = " / ".join(filter(None, run))
+        transcript.items = (_item(each, speaker, transcript, source.notes) for each in group)
         yield transcript
 
 
-def _with_runs(rows: Iterator[Row], notes: Notes) -> Iterator[tuple[str, Row]]:
+class _Tasks:
+    """Gives runs their tasks' ids. Runs that have the same name and question are repeats of one task."""
+
+    def __init__(self) -> None:
+        self._questions: dict[str, dict[str, int]] = {}
+
+    def of(self, run: RunKey) -> str | None:
+        if not run.name and not run.question:
+            return run.sheet or None
+        questions = self._questions.setdefault(run.name, {})
+        number = questions.setdefault(run.question, len(questions) + 1)
+        if not run.name:
+            return str(number)
+        return run.name if number == 1 else f"{run.name}, question {number}"
+
+
+def _with_runs(rows: Iterator[Row], notes: Notes) -> Iterator[tuple[RunKey, Row]]:
+    """Each sheet, each name of a run and each question begins a run of its own."""
+    for sheet, on_sheet in groupby(rows, key=lambda row: row.sheet):
+        questions: dict[str, str] = {}
+        for name, row in _with_names(on_sheet, notes):
+            # A question that is written once stands for the rows below it.
+            questions[name] = unicodedata.normalize("NFC", row["goal"]) or questions.get(name, "")
+            yield RunKey(sheet, name, questions[name]), row
+
+
+def _with_names(rows: Iterator[Row], notes: Notes) -> Iterator[tuple[str, Row]]:
     """A row with no text, such as one of totals, begins no run: it joins that of a message beside it."""
     run = run_named_above = ""
     begun, waiting = set[str](), list[Row]()
@@ -68,30 +103,66 @@ def _with_runs(rows: Iterator[Row], notes: Notes) -> Iterator[tuple[str, Row]]:
     yield from ((run, each) for each in waiting)
 
 
-def _item(row: Row, transcript: Transcript, times: TimeColumn, notes: Notes) -> Item:
+def _placed(run: RunKey, row: Row, times: TimeColumn) -> Placed:
+    if not row["text"]:
+        return Placed(run, row, None, None, None)
+    key = _whole(row["id"])
+    number = int(key) if re.fullmatch(r"[0-9]{1,15}", key) else None
+    return Placed(run, row, _round(row), times.ms(row["time"], row.place), number)
+
+
+def _item(placed: Placed, speaker_column: str, transcript: Transcript, notes: Notes) -> Item:
+    row = placed.row
+    speakers = {name: cell for name in SPEAKER_COLUMNS if (cell := row[f"as {name}"])}
+    speaker = speakers.pop(speaker_column, None) or speakers.get("role")
     if not row["text"]:
         notes.add("a row with no text is kept as evidence, not as a post", row.place)
-        return Evidence("row", {name: cell for name, cell in row.cells.items() if cell} | row.others)
-    if not row["speaker"]:
+        cells = {name: cell for name, cell in row.cells.items() if cell and not name.startswith("as ")}
+        return Evidence("row", cells | speakers | row.others)
+    if not speaker:
         raise BadFile(f"{row.place}: the row has text but no speaker; fill it in")
-    fields = row.others | {name: row[name] for name in ("time", "kind") if row[name]}
-    for name in ("goal", "gold"):
-        if not getattr(transcript, name):
-            setattr(transcript, name, row[name] or getattr(transcript, name))
-        elif row[name] not in ("", getattr(transcript, name)):
-            fields[name] = row[name]
+    _set_question(row, transcript)
+    text = _text(row["text"])
+    fields = row.others | speakers | {name: row[name] for name in ("time", "kind") if row[name]}
+    if any(name.casefold() == "answer" for name in row.others):
+        notes.add(
+            "the column 'answer' could be a vote or the gold; name it 'vote' or 'gold' to use it", row.place
+        )
     kind = row["kind"].casefold()
     return Message(
-        row["speaker"],
-        row["text"],
-        kind if kind in KINDS else kind_for(row["speaker"]),
+        speaker,
+        text,
+        kind if kind in KINDS else kind_for(speaker),
         key=_whole(row["id"]) or None,
         to=None if row["to"].casefold() in ("", EVERYONE) else row["to"],
         reply_to=_whole(row["reply-to"]) or None,
-        round=_round(row),
-        ms=times.ms(row["time"], row.place),
-        fields=fields,
+        round=placed.round,
+        ms=placed.ms,
+        ballot=row["vote"] or None,
+        fields=fields | ({} if text == row["text"] else {"content": row["text"]}),
     )
+
+
+def _set_question(row: Row, transcript: Transcript) -> None:
+    transcript.goal = transcript.goal or row["goal"]
+    gold = final_answer(row["gold"])
+    if gold and transcript.gold not in (None, gold):
+        rule = AnswerKey(transcript.gold).rule
+        if normalise_answer(gold, rule) != normalise_answer(transcript.gold or "", rule):
+            raise BadFile(
+                f"{row.place}: the gold is {gold[:40]!r}, but its run has {transcript.gold!r:.40}; "
+                "give each debate its own name in a 'run' column"
+            )
+    transcript.gold = transcript.gold or gold or None
+
+
+def _text(cell: str) -> str:
+    """A cell may hold a message's typed parts, among which is its reasoning."""
+    try:
+        parts = json.loads(cell) if cell.startswith('[{"') else None
+    except (ValueError, RecursionError):
+        return cell
+    return text_of(parts) if parts and all(has_keys(part, "type") for part in parts) else cell
 
 
 def _whole(cell: str) -> str:

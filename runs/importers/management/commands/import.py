@@ -77,7 +77,7 @@ def _print(console: Console, result: dict[str, Any]) -> None:
             console.print("  ", one_line(f"Note: {note}.", "yellow"), sep="", soft_wrap=True)
     for each in result["skipped"]:
         console.print(one_line(f"Skipped {each['path']}: {each['reason']}.", "yellow"), soft_wrap=True)
-    new = sum(len(file["runs"]) for file in result["files"] if file["new"])
+    new = sum(file["added"] for file in result["files"])
     console.print(
         f"Imported {new:,} new run{pluralize(new)}; skipped {len(result['skipped']):,}.", style="bold"
     )
