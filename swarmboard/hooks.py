@@ -19,4 +19,6 @@ HOOKS = {
     "post_notes": ["runs.review.notes.notes_in"],
     # (label's name) -> the ids of the runs that carry it, as a queryset.
     "runs_labelled": ["runs.review.notes.runs_labelled"],
+    # (a queryset of run ids) -> (run id, label's name, yes or no), each of which a report makes a measure.
+    "measured_labels": [],
 }

@@ -1,92 +1,144 @@
-"""From the outcomes of runs to the figures of a report. Repeats are averaged within their task first."""
+"""From the outcomes of finished runs to the figures of a report."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
-from statistics import fmean
-from typing import Any
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 
-from runs.experiments import statistics
-from runs.experiments.contrasts import Contrast, contrast_families
+from runs.experiments.comparing import contrast_rows
+from runs.experiments.contrasts import contrast_families
 from runs.experiments.design import Arm
-from runs.experiments.outcomes import DEFAULT_PRIMARY, FILTERS, MEASURES, Measure, Observation, Outcome
+from runs.experiments.outcomes import (
+    DEFAULT_PRIMARY,
+    FILTERS,
+    LABEL,
+    MEASURES,
+    VOID_RUNS,
+    Measure,
+    Observation,
+    Outcome,
+    balanced,
+    measure_named,
+)
+from runs.experiments.phrases import arm_words
+from runs.experiments.quality import LOSSES
+from runs.experiments.summaries import Json, count_of, rate, summary
+from runs.experiments.talking import debate_of_arm, debate_totals
 from runs.experiments.verdict import verdict
 
-type Json = dict[str, Any]
-
-DEBATE_COUNTS = ("first_round_correct", "last_round_correct", "gained", "lost")
+type Runs = Sequence[Observation]
 
 
-def analyse(arms: Sequence[Arm], observations: Sequence[Observation], primary: str | None = None) -> Json:
-    by_arm: list[list[Observation]] = [[] for _ in arms]
-    for seen in observations:
-        by_arm[seen.arm].append(seen)
-    measures = [measure for measure in MEASURES.values() if _applies(measure, observations)]
-    applies = [measure.key for measure in measures]
-    rounds = max((len(seen.outcome.correct_by_round) for seen in observations), default=0)
+def analyse(
+    arms: Sequence[Arm], finished: Runs, primary: str | None = None, redone: Mapping[int, int] | None = None
+) -> Json:
+    """Only the tasks and repeats that are whole in every arm are counted. `redone` is by the arm's index."""
+    counted = balanced(finished, len(arms))
+    counted_by_arm, finished_by_arm = _by_arm(counted, len(arms)), _by_arm(finished, len(arms))
+    measures = _measures(counted)
+    keys = [measure.key for measure in measures]
+    rounds = max((len(seen.outcome.correct_by_round) for seen in counted), default=0)
     families = contrast_families(arms)
+
+    def runs_for(measure: Measure) -> Sequence[Runs]:
+        return finished_by_arm if measure.of_every_run else counted_by_arm
+
+    arm_figures = [
+        {
+            "name": arm.name,
+            "words": arm_words(arm),
+            "factors": arm.factors,
+            "measures": {measure.key: summary(runs_for(measure)[index], measure) for measure in measures},
+            **_of_counted_runs(counted_by_arm[index], rounds),
+            **_of_every_run(finished_by_arm[index], (redone or {}).get(index, 0)),
+        }
+        for index, arm in enumerate(arms)
+    ]
     figures = {
-        "tasks": len({seen.task for seen in observations}),
-        "primary": next((key for key in (primary, *DEFAULT_PRIMARY) if key in applies), None),
-        "measures": applies,
-        "arms": [_arm(arm, runs, measures, rounds) for arm, runs in zip(arms, by_arm, strict=True)],
-        "contrasts": [row for measure in measures for row in _contrasts(families, by_arm, measure)],
-        "debate": _debate(observations),
-        "patterns": _patterns(observations),
+        "tasks": len({seen.task for seen in counted}),
+        **_left_out(finished, counted),
+        "primary": next((key for key in (primary, *DEFAULT_PRIMARY) if key in keys), None),
+        "measures": keys,
+        "spending": _spending_measure(counted),
+        "arms": arm_figures,
+        "contrasts": [row for each in measures for row in contrast_rows(families, runs_for(each), each)],
+        "debate": arm_figures[0]["debate"] if len(arms) == 1 else debate_totals(counted),
+        "patterns": {name: count for name in FILTERS if (count := count_of(counted, name))},
     }
     return figures | {"verdict": verdict(figures)}
 
 
-def _applies(measure: Measure, runs: Sequence[Observation]) -> bool:
+def _by_arm(runs: Runs, arm_count: int) -> list[list[Observation]]:
+    by_arm: list[list[Observation]] = [[] for _ in range(arm_count)]
+    for seen in runs:
+        by_arm[seen.arm].append(seen)
+    return by_arm
+
+
+def _left_out(finished: Runs, counted: Runs) -> Json:
+    """`left_out` counts runs that only wait for another arm. `not_whole` is for those beside a void run."""
+    void_blocks = {(seen.task, seen.repeat) for seen in finished if not seen.outcome.whole}
+    beside_void = sum((seen.task, seen.repeat) in void_blocks for seen in finished)
+    void_tasks = {task for task, _ in void_blocks}
+    return {
+        "left_out": len(finished) - len(counted) - beside_void,
+        "not_whole": {
+            "tasks": len(void_tasks),
+            "tasks_left_out": len(void_tasks - {seen.task for seen in counted}),
+            "runs_left_out": beside_void,
+        },
+    }
+
+
+def _measures(runs: Runs) -> list[Measure]:
+    labels = sorted({name for seen in runs for name in seen.outcome.labels})
+    built_in = [measure for measure in MEASURES.values() if _applies(measure, runs)]
+    return [*built_in, *(measure_named(LABEL + name) for name in labels)]
+
+
+def _applies(measure: Measure, runs: Runs) -> bool:
     outcomes = [seen.outcome for seen in runs]
     if measure.key == "score":
         # A grader that only passes or fails gives scores that would repeat the pass rate.
         return any(run.score != run.passed for run in outcomes)
-    if measure.key in ("tokens", "failed") and all(run.end_reason == "imported" for run in outcomes):
+    all_imported = all(run.end_reason == "imported" for run in outcomes)
+    if measure.key == "cost" or (measure.key in ("tokens", "failed") and all_imported):
         return any(map(measure.read, outcomes))
     return any(measure.read(run) is not None for run in outcomes)
 
 
-def _task_means(runs: Iterable[Observation], read: Callable[[Outcome], float | None]) -> dict[int, float]:
-    values = defaultdict(list)
-    for seen in runs:
-        if (value := read(seen.outcome)) is not None:
-            values[seen.task].append(value)
-    return {task: fmean(repeats) for task, repeats in values.items()}
+def _spending_measure(runs: Runs) -> str | None:
+    """Money where every run's is known, as tokens of different models are not alike; otherwise tokens."""
+    costs = [seen.outcome.cost for seen in runs]
+    if any(costs) and None not in costs:
+        return "cost"
+    return "tokens" if any(seen.outcome.tokens for seen in runs) else None
 
 
-def _summary(runs: Sequence[Observation], measure: Measure) -> Json | None:
-    means = list(_task_means(runs, measure.read).values())
-    if not means:
-        return None
-    values = [value for seen in runs if (value := measure.read(seen.outcome)) is not None]
-    estimate = statistics.rate(means) if measure.bounded else statistics.mean(means)
-    summary = asdict(estimate) | {"tasks": len(means), "of": len(values)}
-    if measure.kind == "rate":
-        summary["count"] = sum(values)
-    elif measure.key == "unparsed":
-        summary["count"] = sum(seen.outcome.unparsed for seen in runs)
-        summary["of"] = sum(seen.outcome.results for seen in runs)
-    elif estimate.low is not None:
-        summary["low"] = max(0.0, estimate.low)
-    return summary
-
-
-def _rate(runs: Sequence[Observation], read: Callable[[Outcome], bool | None]) -> Json | None:
-    return _summary(runs, Measure("", "", "rate", read))
-
-
-def _arm(arm: Arm, runs: Sequence[Observation], measures: Sequence[Measure], rounds: int) -> Json:
+def _of_counted_runs(runs: Runs, rounds: int) -> Json:
     reasons = Counter(seen.outcome.end_reason for seen in runs)
-    by_round = (_rate(runs, _right_in_round(number)) for number in range(1, rounds + 1))
+    by_round = (rate(runs, _right_in_round(number)) for number in range(1, rounds + 1))
+    rules = dict.fromkeys(rule for seen in runs for rule in seen.outcome.rules)
+    members = dict.fromkeys(name for seen in runs for name in seen.outcome.members)
     return {
-        "name": arm.name,
-        "factors": arm.factors,
         "runs": len(runs),
-        "measures": {measure.key: _summary(runs, measure) for measure in measures},
-        "end_reasons": {reason: _rate(runs, _ended_by(reason)) for reason, _ in reasons.most_common()},
-        "accuracy_by_round": [summary for summary in by_round if summary],
-        "debate": _debate(runs),
+        "end_reasons": {reason: rate(runs, _ended_by(reason)) for reason, _ in reasons.most_common()},
+        "accuracy_by_round": [each for each in by_round if each],
+        "debate": debate_of_arm(runs),
+        "rules": {rule: _under_rule(runs, rule) for rule in rules},
+        "members": [_member(runs, name) for name in members],
+    }
+
+
+def _of_every_run(runs: Runs, redone: int) -> Json:
+    """The arm's data quality, and what it would use alone."""
+    outcomes = [seen.outcome for seen in runs]
+    costs = [outcome.cost for outcome in outcomes if outcome.tokens or outcome.cost is not None]
+    counts = {name: sum(outcome.quality.get(name, 0) for outcome in outcomes) for name in ("turns", *LOSSES)}
+    void = {reason: count_of(runs, reason) for reason in VOID_RUNS}
+    return {
+        "quality": {**counts, **void, "redone_runs": redone},
+        "tokens": sum(outcome.tokens for outcome in outcomes),
+        "cost": math.fsum(filter(None, costs)) if costs and None not in costs else None,
     }
 
 
@@ -98,90 +150,28 @@ def _right_in_round(number: int) -> Callable[[Outcome], bool | None]:
     return lambda run: run.right_in_round(number)
 
 
-def _contrasts(
-    families: Sequence[Sequence[Contrast]], by_arm: Sequence[Sequence[Observation]], measure: Measure
-) -> list[Json]:
-    means = [_task_means(runs, measure.read) for runs in by_arm]
-    rows = []
-    for family in families:
-        tested = [row for contrast in family if (row := _contrast(contrast, means, measure, len(family)))]
-        for row, corrected in zip(tested, statistics.holm([row["p_value"] for row in tested]), strict=True):
-            rows.append(row | {"p_holm": corrected, "conclusion": _conclusion(row, corrected)})
-    return rows
-
-
-def _contrast(
-    contrast: Contrast, means: Sequence[dict[int, float]], measure: Measure, comparisons: int
-) -> Json | None:
-    differences = [
-        sum(weight * means[arm][task] for arm, weight in contrast.weights.items())
-        for task in means[min(contrast.weights)]
-        if all(task in means[arm] for arm in contrast.weights)
-    ]
-    if not differences:
-        return None
+def _under_rule(runs: Runs, rule: str) -> Json:
+    scored = [seen for seen in runs if rule in seen.outcome.rules]
     return {
-        "kind": contrast.kind,
-        "name": contrast.name,
-        "subject": contrast.subject,
-        "baseline": contrast.baseline,
-        "arms": sorted(contrast.weights),
-        "measure": measure.key,
-        **_difference(differences, contrast.span if measure.bounded else None, comparisons),
+        "correct": rate(scored, lambda run: bool(run.rules[rule])),
+        "undecided": sum(seen.outcome.rules[rule] is None for seen in scored),
     }
 
 
-def _difference(differences: Sequence[float], span: float | None, comparisons: int = 1) -> Json:
-    found = statistics.paired(differences, span=span, comparisons=comparisons)
+def _member(runs: Runs, name: str) -> Json:
+    own = [seen for seen in runs if name in seen.outcome.members]
+    totals: Counter[str] = Counter()
+    for seen in own:
+        totals.update(seen.outcome.members[name])
+    # Another tool's log does not say who read whom.
+    reading_is_known = any(seen.outcome.end_reason != "imported" for seen in own)
+    has_gold = any(seen.outcome.correct is not None for seen in own)
     return {
-        "tasks": len(differences),
-        "difference": found.estimate.value,
-        "low": found.estimate.low,
-        "high": found.estimate.high,
-        "tasks_higher": found.higher,
-        "tasks_lower": found.lower,
-        "p_value": found.p_value,
-        "test": found.test,
-        "detectable": found.detectable,
+        "name": name,
+        "runs": len(own),
+        "first_right": rate(own, lambda run: run.members[name].get("first_right")),
+        "last_right": rate(own, lambda run: run.members[name].get("last_right")),
+        "flips": totals["flips"],
+        "followers": totals["followers"] if reading_is_known else None,
+        "misled": totals["misled"] if reading_is_known and has_gold else None,
     }
-
-
-def _conclusion(row: Json, p_value: float) -> str:
-    significant = p_value < statistics.ALPHA
-    if row["low"] is None and not significant:
-        return "inconclusive"
-    if row["low"] is not None and row["low"] <= 0 <= row["high"]:
-        return "inconclusive"
-    if not significant:
-        return "unconfirmed"
-    return "higher" if row["difference"] > 0 else "lower"
-
-
-def _count(runs: Iterable[Observation], name: str) -> int:
-    return sum(bool(FILTERS[name].holds(seen.outcome)) for seen in runs)
-
-
-def _patterns(runs: Sequence[Observation]) -> dict[str, int]:
-    return {name: count for name in FILTERS if (count := _count(runs, name))}
-
-
-def _debate(runs: Sequence[Observation]) -> Json:
-    """Did talking help: the last round's plurality against the blind first round's, task by task."""
-    scored = [seen for seen in runs if seen.outcome.correct_by_round]
-    debate: Json = {
-        "runs": len(scored),
-        **{name: _count(scored, name) for name in DEBATE_COUNTS},
-        **{name: _count(runs, name) for name in ("unanimous", "unanimous_wrong", "minority_gave_in")},
-        "unparsed": sum(seen.outcome.unparsed for seen in runs),
-        "results": sum(seen.outcome.results for seen in runs),
-        "right_to_wrong": sum(seen.outcome.right_to_wrong for seen in scored),
-        "wrong_to_right": sum(seen.outcome.wrong_to_right for seen in scored),
-        "first_round_tokens": sum(seen.outcome.first_round_tokens for seen in scored),
-        "tokens": sum(seen.outcome.tokens for seen in scored),
-        "p_value": None,
-    }
-    if not scored:
-        return debate
-    gains = _task_means(scored, lambda run: run.correct_by_round[-1] - run.correct_by_round[0])
-    change = _difference(list(gains.values()), span=1)
-    return debate | change | {"conclusion": _conclusion(change, change["p_value"])}

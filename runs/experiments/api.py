@@ -133,13 +133,22 @@ class Audit(ExperimentView):
 
 class File(ExperimentView):
     @extend_schema(
-        parameters=[OpenApiParameter("name", str, "path", enum=list(FILES)), *api_schema.SELECTION],
-        responses={(200, "text/csv"): OpenApiTypes.STR, (200, "application/json"): OpenApiTypes.OBJECT},
+        parameters=[
+            OpenApiParameter("name", str, "path", enum=list(FILES)),
+            OpenApiParameter(
+                "measure", str, description="What a figure shows; by default, the primary measure."
+            ),
+            *api_schema.SELECTION,
+        ],
+        responses={
+            **{(200, kind): OpenApiTypes.STR for kind in ("text/csv", "image/svg+xml", "application/x-tex")},
+            (200, "application/json"): OpenApiTypes.OBJECT,
+        },
     )
     def get(self, request: Request, experiment_id: str, name: str) -> HttpResponse:
-        """The results as a file. The filters narrow runs.csv."""
+        """The results as a file. The filters narrow runs.csv and turns.csv."""
         experiment = self.experiment()
-        return download(experiment, name, self.chosen_cells(experiment))
+        return download(experiment, name, self.chosen_cells(experiment), request.query_params.get("measure"))
 
 
 class Stop(ExperimentView):

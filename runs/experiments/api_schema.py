@@ -5,8 +5,9 @@ from typing import Any
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers as s
 
+from boards.decisions import VOTE_ONLY_RULES
 from runs.experiments.models import Experiment
-from runs.experiments.outcomes import FILTERS, MEASURES
+from runs.experiments.outcomes import FILTERS, MEASURES, MEMBER_COUNTS
 from runs.models import END_REASONS
 
 _TEXT, _WHOLE = {"type": "string"}, {"type": "integer"}
@@ -42,6 +43,10 @@ SELECTION = [
     OpenApiParameter("task", str),
     OpenApiParameter("end", str, enum=list(END_REASONS)),
     OpenApiParameter("right_in_round", int),
+    OpenApiParameter("right_under", str, enum=list(VOTE_ONLY_RULES), description="A decision rule."),
+    OpenApiParameter("member", str),
+    OpenApiParameter("member_had", str, enum=list(MEMBER_COUNTS), description="Narrows `member`."),
+    OpenApiParameter("redone", bool, description="Only the runs that took the place of a spoiled one."),
     OpenApiParameter("paired", bool, description="Only the runs that the report counts."),
 ]
 
@@ -71,7 +76,9 @@ class Report(ExperimentSummary):
     primary = s.CharField(allow_null=True)
     arms = s.ListField(child=s.DictField())
     contrasts = s.ListField(child=s.DictField())
-    debate = s.DictField()
+    debate = s.DictField(help_text="With several arms, totals alone: each arm has its own `debate`.")
+    not_whole = s.DictField(child=s.IntegerField())
+    spending = s.CharField(allow_null=True, help_text="cost, or tokens where a cost is unknown")
     verdict = s.DictField()
     notes = s.ListField(child=s.CharField())
 

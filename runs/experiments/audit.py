@@ -11,7 +11,7 @@ from boards.chain import Record
 from boards.posts import is_person
 from boards.reading import records
 from runs.experiments.claims import membership
-from runs.experiments.measuring import measure
+from runs.experiments.measuring import measure, remeasure_old_cells
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import figures_of, fresh_figures
 from runs.experiments.wording import counted
@@ -85,6 +85,7 @@ class Audit:
 
 
 def audit(experiment: Experiment) -> Audit:
+    remeasure_old_cells(experiment)
     found, served = Audit(experiment), _ServedModels()
     found.findings += [Finding("design", problem) for problem in _design(experiment)]
     for cell in experiment.cells.exclude(run=None).select_related("run").iterator(500):

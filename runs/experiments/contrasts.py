@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Literal
 
 from runs.experiments.design import Arm
+from runs.experiments.phrases import arm_sides, setting, sides
 
 # Past this many arms, all pairs would drown the correction, so each is compared with the first.
 ALL_PAIRS_UP_TO = 6
@@ -19,6 +20,10 @@ class Contrast:
     subject: str
     baseline: str
     weights: Mapping[int, float]
+    sides: tuple[str, str]
+    """The subject and the baseline in plain words, such as "with 3 rounds" and "with 1 round"."""
+    effect: str = ""
+    """For an interaction, the change whose effect differs between the sides."""
 
     @property
     def span(self) -> float:
@@ -48,7 +53,8 @@ def _pairs(arms: Sequence[Arm]) -> Iterator[Contrast]:
     for first, second in combinations(range(len(arms)), 2):
         if first == 0 or len(arms) <= ALL_PAIRS_UP_TO:
             subject, baseline = arms[second].name, arms[first].name
-            yield Contrast("pair", f"{subject} vs {baseline}", subject, baseline, {second: 1, first: -1})
+            weights, words = {second: 1, first: -1}, arm_sides(arms[second], arms[first])
+            yield Contrast("pair", f"{subject} vs {baseline}", subject, baseline, weights, words)
 
 
 def _main_effects(arms: Sequence[Arm], levels: Mapping[str, list[str]]) -> Iterator[Contrast]:
@@ -56,7 +62,8 @@ def _main_effects(arms: Sequence[Arm], levels: Mapping[str, list[str]]) -> Itera
         for level in others:
             signs = [(arm.levels[factor] == level) - (arm.levels[factor] == baseline) for arm in arms]
             name = f"{factor}: {level} vs {baseline}"
-            yield Contrast("main", name, f"{factor}={level}", f"{factor}={baseline}", _weights(signs, 1))
+            weights, words = _weights(signs, 1), sides({factor: level}, {factor: baseline})
+            yield Contrast("main", name, f"{factor}={level}", f"{factor}={baseline}", weights, words)
 
 
 def _interactions(arms: Sequence[Arm], levels: Mapping[str, list[str]]) -> Iterator[Contrast]:
@@ -66,12 +73,15 @@ def _interactions(arms: Sequence[Arm], levels: Mapping[str, list[str]]) -> Itera
             1 if (arm.levels[one] == levels[one][0]) == (arm.levels[other] == levels[other][0]) else -1
             for arm in arms
         ]
+        subject, baseline = sides({other: levels[other][1]}, {other: levels[other][0]})
         yield Contrast(
             "interaction",
             f"{one} \N{MULTIPLICATION SIGN} {other}",
             f"the effect of {one}={levels[one][1]} under {other}={levels[other][1]}",
             f"under {other}={levels[other][0]}",
             _weights(signs, 2),
+            (subject, baseline),
+            effect=f"{setting(one, levels[one][1])}, against {setting(one, levels[one][0])},",
         )
 
 

@@ -5,7 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from runs.experiments.quality import LOSSES
 from runs.record.summary import FAILED_ENDS
+
+LABEL = "label:"
+"""The key of a measure or filter that reads a label begins with this, and goes on with the label's name."""
+
+_VOID_ENDS = {"owner": "closed_runs", "error": "broken_runs"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +36,33 @@ class Outcome:
     right_to_wrong: int = 0
     wrong_to_right: int = 0
     minority_gave_in: bool = False
+    spoiled: bool = False
+    cost: float | None = None
+    """In dollars. Like `tokens`, it is what the run would use alone, with no call shared."""
+    blind: bool = True
+    talked: bool = True
+    """Whether any member was handed another's post. `blind` says that none was in the first round."""
+    quality: dict[str, int] = field(default_factory=dict)
+    rounds_with_losses: list[int] = field(default_factory=list)
+    members: dict[str, dict[str, int]] = field(default_factory=dict)
+    rules: dict[str, bool | None] = field(default_factory=dict)
+    """Whether each decision rule would have been right. None means that it gives no answer."""
+    labels: dict[str, bool] = field(default_factory=dict)
+    """Labels change, so these are filled in for each report and are never stored."""
+
+    @property
+    def void(self) -> str | None:
+        """Why the run is neither right nor wrong, as a key of `VOID_RUNS`."""
+        return "spoiled_runs" if self.spoiled else _VOID_ENDS.get(self.end_reason)
+
+    @property
+    def whole(self) -> bool:
+        """Whether it came to its own end, with no turn lost to a service."""
+        return self.void is None
 
     @property
     def failed(self) -> bool:
-        return self.end_reason in FAILED_ENDS
+        return self.spoiled or self.end_reason in FAILED_ENDS
 
     @property
     def premature(self) -> bool | None:
@@ -66,9 +95,9 @@ class Observation:
 
 
 def balanced(observations: Sequence[Observation], arm_count: int) -> list[Observation]:
-    """The runs whose task and repeat finished in every arm, so that all arms face the same tasks."""
-    finished = Counter((seen.task, seen.repeat) for seen in observations)
-    return [seen for seen in observations if finished[seen.task, seen.repeat] == arm_count]
+    """The runs whose task and repeat is whole in every arm, so that all arms face the same tasks."""
+    whole = Counter((seen.task, seen.repeat) for seen in observations if seen.outcome.whole)
+    return [seen for seen in observations if whole[seen.task, seen.repeat] == arm_count]
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +108,11 @@ class Measure:
     """A rate is yes or no for each run, a share lies between 0 and 1, an amount has no bound."""
     read: Callable[[Outcome], float | None]
     filter: str | None = None
+    better: Literal["higher", "lower"] | None = None
+    losses: Literal["lower it", "move it", "are it"] = "move it"
+    """How lost turns and votes bear on it, which says when they could explain a difference."""
+    of_every_run: bool = False
+    """It counts the runs that are not whole too."""
 
     @property
     def bounded(self) -> bool:
@@ -92,22 +126,31 @@ def _unparsed_share(outcome: Outcome) -> float | None:
 MEASURES = {
     measure.key: measure
     for measure in (
-        Measure("score", "Score", "share", lambda run: run.score),
-        Measure("passed", "Pass rate", "rate", lambda run: run.passed, "passed"),
-        Measure("correct", "Accuracy", "rate", lambda run: run.correct, "correct"),
-        Measure("agreed", "Agreement", "rate", lambda run: run.agreed, "unanimous"),
-        Measure("premature", "Premature close", "rate", lambda run: run.premature, "premature"),
+        Measure("score", "Score", "share", lambda run: run.score, None, "higher", "lower it"),
+        Measure("passed", "Pass rate", "rate", lambda run: run.passed, "passed", "higher", "lower it"),
+        Measure("correct", "Accuracy", "rate", lambda run: run.correct, "correct", "higher", "lower it"),
+        Measure("agreed", "Agreement", "rate", lambda run: run.agreed, "unanimous", losses="lower it"),
+        Measure("premature", "Premature close", "rate", lambda run: run.premature, "premature", "lower"),
         Measure("contested", "Contested keys", "amount", lambda run: run.contested, "contested"),
         Measure("repeats", "Repeated posts", "amount", lambda run: run.repeats, "repeats"),
         Measure("rounds", "Rounds", "amount", lambda run: run.rounds),
         Measure("tokens", "Tokens", "amount", lambda run: run.tokens),
+        Measure("cost", "Cost", "amount", lambda run: run.cost),
         Measure("overshoot", "Budget overshoot", "amount", lambda run: run.overshoot, "overshoot"),
         Measure("seconds", "Seconds", "amount", lambda run: run.seconds),
-        Measure("unparsed", "Unparsed results", "share", _unparsed_share, "unparsed"),
-        Measure("failed", "Failed runs", "rate", lambda run: run.failed, "failed"),
+        Measure("unparsed", "Unparsed results", "share", _unparsed_share, "unparsed", losses="are it"),
+        Measure("failed", "Failed runs", "rate", lambda run: run.failed, "failed", "lower", "are it", True),
     )
 }
 DEFAULT_PRIMARY = ("score", "passed", "correct", "agreed", "tokens")
+
+
+def measure_named(key: str) -> Measure:
+    """One of `MEASURES`, or the share of runs that carry a label, of those that were looked at for it."""
+    if not key.startswith(LABEL):
+        return MEASURES[key]
+    name = key.removeprefix(LABEL)
+    return Measure(key, f"Labelled “{name}”", "rate", lambda run: run.labels.get(name), key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +159,26 @@ class Filter:
     holds: Callable[[Outcome], bool | None]
 
 
+def _is_void(reason: str) -> Callable[[Outcome], bool]:
+    return lambda run: run.void == reason
+
+
+def _has_lost(name: str) -> Callable[[Outcome], bool]:
+    return lambda run: name in run.quality
+
+
+MEMBER_COUNTS = {
+    "first_right": "Its first vote was right",
+    "last_right": "Its last vote was right",
+    "flips": "It changed its vote",
+    "followers": "Another followed it",
+    "misled": "Another followed it to a wrong answer",
+}
+VOID_RUNS = {
+    "spoiled_runs": "Spoiled by a service",
+    "closed_runs": "Closed by hand",
+    "broken_runs": "Stopped by an error",
+}
 FILTERS = {
     "correct": Filter("Right", lambda run: run.correct),
     "wrong": Filter("Wrong or no answer", lambda run: run.correct is False),
@@ -136,4 +199,6 @@ FILTERS = {
     "overshoot": Filter("Overshot its budget", lambda run: bool(run.overshoot)),
     "unparsed": Filter("Had an unparsed result", lambda run: run.unparsed > 0),
     "failed": Filter("Ended in failure", lambda run: run.failed),
+    **{reason: Filter(label, _is_void(reason)) for reason, label in VOID_RUNS.items()},
+    **{name: Filter(f"With {loss.noun}s", _has_lost(name)) for name, loss in LOSSES.items()},
 }

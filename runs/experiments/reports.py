@@ -1,19 +1,22 @@
 """An experiment's report. Its figures are computed once for each revision, and stored."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import orjson
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 
 from runs.experiments.debate import CARRIED, EACH_ROUND_ALONE
-from runs.experiments.models import Experiment
-from runs.experiments.outcomes import MEASURES, Observation, Outcome, balanced
-from runs.experiments.wording import counted
-from runs.models import Run
+from runs.experiments.measuring import remeasure_old_cells
+from runs.experiments.models import Attempt, Cell, Experiment
+from runs.experiments.outcomes import VOID_RUNS, Observation, Outcome, measure_named
+from runs.experiments.quality import LOSSES
+from runs.experiments.wording import counted, in_a_list
+from runs.record.faults import faults_of
 from runs.record.results import closing_error
-from runs.record.summary import FAILED_ENDS
 from runs.system.address import public_url
+from runs.system.hooks import hooked
 
 type Json = dict[str, Any]
 
@@ -63,25 +66,40 @@ def bring_up_to_date(experiment: Experiment) -> None:
         )
 
 
-def observations(experiment: Experiment) -> list[Observation]:
-    rows = experiment.cells.filter(status="finished").values_list(
-        "run_id", "task", "arm", "repeat", "outcome_data"
-    )
+def observations(experiment: Experiment, tasks: Sequence[int] | None = None) -> list[Observation]:
+    """Every finished run, or those of some tasks, with the labels that it carries now."""
+    remeasure_old_cells(experiment)
+    finished = experiment.cells.filter(status="finished")
+    if tasks is not None:
+        finished = finished.filter(task__in=tasks)
+    labels: dict[str, dict[str, bool]] = defaultdict(dict)
+    for labels_in in hooked("measured_labels"):
+        for run, name, value in labels_in(finished.values("run_id")):
+            labels[run][name] = value
     return [
-        Observation(run, task, arm, repeat, Outcome(**data)) for run, task, arm, repeat, data in rows if data
+        Observation(run, task, arm, repeat, Outcome(**data | {"labels": labels.get(run, {})}))
+        for run, task, arm, repeat, data in finished.values_list(
+            "run_id", "task", "arm", "repeat", "outcome_data"
+        )
+        if data
     ]
+
+
+def mark_stale(runs: Iterable[str]) -> None:
+    """Has the figures computed again for the experiments that hold these runs, as when a label changes."""
+    holding = Cell.objects.filter(run_id__in=runs).values("experiment")
+    Experiment.objects.filter(pk__in=holding).update(revision=F("revision") + 1)
 
 
 def fresh_figures(experiment: Experiment) -> Json:
     from runs.experiments.analysis import analyse
 
-    design, finished = experiment.design, observations(experiment)
-    counted_in = balanced(finished, len(design.arms))
+    design = experiment.design
+    redone = Counter(Attempt.objects.filter(cell__experiment=experiment).values_list("cell__arm", flat=True))
     return {
-        **analyse(design.arms, counted_in, design.primary),
+        **analyse(design.arms, observations(experiment), design.primary, redone),
         "chosen_primary": design.primary,
         "repeats": design.repeats,
-        "left_out": len(finished) - len(counted_in),
         "vote_rule": EACH_ROUND_ALONE if experiment.imported else CARRIED,
     }
 
@@ -99,23 +117,45 @@ def _notes(experiment: Experiment, figures: Json) -> Iterator[str]:
         )
     if left_out := figures["left_out"]:
         yield f"Left out until every arm has finished the same task: {counted(left_out, 'run')}."
-    if failed := figures["patterns"].get("failed"):
-        yield f"Failed, and kept in every denominator: {counted(failed, 'run')}. {_last_failure(experiment)}"
+    yield from _quality_notes(experiment, figures)
     if "not_passed" in figures["patterns"] and "passed" not in figures["patterns"]:
         yield "No run passed the grader. Read its output on any run, in case the grader itself is at fault."
     yield from _cell_notes(experiment)
     wanted = figures["chosen_primary"]
     if wanted and figures["primary"] and wanted != figures["primary"]:
-        used = MEASURES[figures["primary"]].label.lower()
+        used = measure_named(figures["primary"]).label.lower()
         yield f"No run has the chosen measure, {wanted}, so the verdict is on {used}."
     if experiment.simulated:
         yield "The members are simulated: these figures say nothing about any real model."
 
 
-def _last_failure(experiment: Experiment) -> str:
+def _quality_notes(experiment: Experiment, figures: Json) -> Iterator[str]:
+    totals: Counter[str] = Counter()
+    for arm in figures["arms"]:
+        totals.update(arm["quality"])
+    if void := [
+        f"{counted(totals[key], 'run')} {why.lower()}" for key, why in VOID_RUNS.items() if totals[key]
+    ]:
+        not_whole = figures["not_whole"]
+        tasks, runs = counted(not_whole["tasks"], "task"), counted(not_whole["runs_left_out"], "run")
+        yield (
+            f"Not whole in every arm: {tasks}, with {in_a_list(void)}. Such a run is neither right nor "
+            f"wrong, so the figures leave out its task and repeat in every arm: {runs} in all."
+        )
+    if totals["spoiled_runs"] or totals["broken_runs"]:
+        yield from _last_failure(experiment)
+    if failed := figures["patterns"].get("failed"):
+        yield f"Every member dropped out of {counted(failed, 'run')}, which stay in every denominator."
+    if lost := [counted(totals[name], loss.noun) for name, loss in LOSSES.items() if totals[name]]:
+        yield f"Data quality: {in_a_list(lost)}, in {counted(totals['turns'], 'turn')}."
+
+
+def _last_failure(experiment: Experiment) -> Iterator[str]:
     """Read from the record each time, as an error's text can be withheld."""
-    run = Run.objects.filter(cells__experiment=experiment, end_reason__in=FAILED_ENDS).latest("created_at")
-    return f"The last one: {closing_error(run) or 'every member dropped out.'}"
+    failed = experiment.cells.filter(Q(outcome_data__spoiled=True) | Q(outcome_data__end_reason="error"))
+    if (cell := failed.select_related("run").last()) and cell.run:
+        lost_turns = [fault.message for fault in faults_of(cell.run) if fault.spoils]
+        yield f"The last failure: {lost_turns[-1] if lost_turns else closing_error(cell.run)}"
 
 
 def _cell_notes(experiment: Experiment) -> Iterator[str]:

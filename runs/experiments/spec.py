@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 
-from runs.experiments.outcomes import MEASURES
+from runs.experiments.outcomes import LABEL, MEASURES
 from runs.spec.errors import suggest, validated
 from runs.spec.harness import LARGEST_SEED
 from runs.spec.members import CommandLine, Table
@@ -52,7 +52,7 @@ class ExperimentSpec(Table):
     policy_seed: Seed = 0
     grader: CommandLine | None = None
     grader_timeout: Duration = "10m"
-    primary: str | None = None
+    primary: Line | None = None
     """The measure that the verdict is about, chosen before any result is seen."""
     freeze: list[Line] = []
     """Further files whose digests belong to the design, such as a module that the grader imports."""
@@ -66,7 +66,7 @@ class ExperimentSpec(Table):
     @field_validator("primary")
     @classmethod
     def _measure_exists(cls, key: str | None) -> str | None:
-        if key is not None and key not in MEASURES:
+        if key is not None and key not in MEASURES and not key.startswith(LABEL):
             raise ValueError(f"{key!r:.60} is not a measure; {suggest(key, MEASURES)}")
         return key
 

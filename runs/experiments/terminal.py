@@ -11,8 +11,8 @@ from rich.text import Text
 
 from runs.experiments import presentation
 from runs.experiments.audit import Audit
-from runs.experiments.outcomes import MEASURES
-from runs.experiments.presentation import Entry, Row
+from runs.experiments.outcomes import measure_named
+from runs.experiments.presentation import Entry
 from runs.experiments.wording import counted
 from runs.kit.terminal import one_line, plain
 
@@ -61,11 +61,9 @@ def print_preview(console: Console, preview: Mapping[str, Any]) -> None:
 def print_report(console: Console, report: Mapping[str, Any]) -> None:
     shape = presentation.shape(len(report["arms"]), report["tasks"], report["repeats"])
     console.print(one_line(report["name"], "bold") + plain(f"  {report['id']} · {shape}", "dim"))
-    if report["primary"]:
-        names = [arm["name"] for arm in report["arms"]]
-        _print_by_arm(console, "Arms, with 95% intervals", names, presentation.measure_rows(report))
-        _print_by_arm(console, "Did talking help?", names, presentation.debate_rows(report))
-        _print_contrasts(console, report)
+    for table in presentation.tables(report).values():
+        _print_table(console, table)
+    _print_contrasts(console, report)
     verdict = report["verdict"]
     _line(console, verdict["headline"], "bold")
     for finding in verdict["findings"]:
@@ -81,12 +79,14 @@ def print_report(console: Console, report: Mapping[str, Any]) -> None:
     _line(console, report["url"], "dim")
 
 
-def _print_by_arm(console: Console, title: str, names: Sequence[str], rows: Sequence[Row]) -> None:
-    if not rows:
-        return
-    for arms in batched(range(len(names)), max(1, console.width // ARM_COLUMN_WIDTH - 1)):
-        body = ([plain(row.label), *(_cell(row.entries[arm]) for arm in arms)] for row in rows)
-        console.print(_table(title, ["", *(names[arm].replace(" + ", " +\n") for arm in arms)], body))
+def _print_table(console: Console, table: presentation.Table) -> None:
+    """Arms that do not fit side by side go on in a further table."""
+    at_once = max(1, console.width // ARM_COLUMN_WIDTH - 1) if table.by_arm else len(table.columns)
+    for columns in batched(range(len(table.columns)), at_once):
+        header = ["", *(table.columns[at].replace(" + ", " +\n") for at in columns)]
+        body = ([one_line(row.label), *(_cell(row.entries[at]) for at in columns)] for row in table.rows)
+        _line(console, f"{table.title} ({table.hint[0].lower()}{table.hint[1:]})", "bold")
+        console.print(_table("", header, body))
 
 
 def _cell(entry: Entry | None) -> Text:
@@ -102,7 +102,7 @@ def _print_contrasts(console: Console, report: Mapping[str, Any]) -> None:
     ]
     columns = {"name": "", "difference": "Difference", "interval": "95% interval", "p_holm": "p (Holm)"}
     if rows:
-        title = f"Paired differences in {MEASURES[report['primary']].label.lower()}"
+        title = f"Paired differences in {measure_named(report['primary']).label.lower()}"
         body = ([*(row[key] for key in columns), row["conclusion"]] for row in rows)
         console.print(_table(title, [*columns.values(), ""], body))
 

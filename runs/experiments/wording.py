@@ -1,10 +1,11 @@
 """How figures are written, the same in the verdict, the terminal and the page."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from runs.experiments.outcomes import MEASURES
+from runs.experiments.outcomes import measure_named
+from runs.spec.money import dollars
 
 
 def amount(value: float, sign: str = "") -> str:
@@ -14,20 +15,29 @@ def amount(value: float, sign: str = "") -> str:
     return f"{value:{sign if round(value, digits) else ''}z,.{digits}f}"
 
 
+def _signed_dollars(value: float, sign: str = "") -> str:
+    size = abs(round(value, 9))
+    return ("" if not size else "-" if value < 0 else sign) + dollars(size)
+
+
 def _in_percent(measure: str) -> bool:
-    return MEASURES[measure].bounded and measure != "score"
+    return measure_named(measure).bounded and measure != "score"
 
 
 def level(value: float, measure: str) -> str:
     if not _in_percent(measure):
-        return amount(value)
+        return _signed_dollars(value) if measure == "cost" else amount(value)
     # 99.6% must not read as every run, nor 0.4% as none.
     return f"{value:.1%}" if 0 < value < 0.01 or 0.99 < value < 1 else f"{value:.0%}"
 
 
+def spent(value: float, measure: str) -> str:
+    return level(value, measure) + (" tokens" if measure == "tokens" else "")
+
+
 def change(value: float, measure: str, sign: str = "+") -> str:
     if not _in_percent(measure):
-        return amount(value, sign)
+        return _signed_dollars(value, sign) if measure == "cost" else amount(value, sign)
     points = round(value * 100, 1)
     return f"{points:{sign if points else ''}z.1f}".removesuffix(".0")
 
@@ -53,9 +63,11 @@ def _no_interval(figure: Mapping[str, Any]) -> str:
 
 
 def denominator(summary: Mapping[str, Any]) -> str:
-    return (
-        f"{summary['count']:,} of {summary['of']:,}" if "count" in summary else counted(summary["of"], "run")
-    )
+    if "count" not in summary:
+        return counted(summary["of"], "run")
+    if summary.get("unit") == "tasks":
+        return f"{round(summary['count'], 2):,g} of {counted(summary['of'], 'task')}"
+    return f"{summary['count']:,} of {summary['of']:,}"
 
 
 def probability(p_value: float) -> str:
@@ -68,3 +80,8 @@ def p_equals(p_value: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def in_a_list(parts: Sequence[str]) -> str:
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last

@@ -7,8 +7,10 @@ from django.template.loader import render_to_string
 from boards.posts import Head
 from runs.experiments import presentation
 from runs.experiments.downloads import FILES
+from runs.experiments.measuring import remeasure_old_cells
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import report
+from runs.experiments.svg import svg_figures
 from runs.export.derived import REPORT
 from runs.export.description import DescribedCell, Description
 from runs.export.manifest import EXPERIMENT, MANIFEST, RESULTS, RUNS, manifest_lines
@@ -23,6 +25,7 @@ def write_experiment(experiment: Experiment, folder: Path) -> Head:
         if run_id:
             check_exportable(run_id)
     folder.mkdir(parents=True, exist_ok=True)
+    remeasure_old_cells(experiment)
     cells = list(experiment.cells.select_related("run"))
     finished = [cell for cell in cells if cell.status == Cell.Status.FINISHED]
     write_text(folder / EXPERIMENT, [_description(experiment, cells).model_dump_json(indent=1), "\n"])
@@ -51,12 +54,12 @@ def _described(cell: Cell) -> DescribedCell:
 def _report(experiment: Experiment, finished: list[Cell]) -> str:
     figures = report(experiment)
     contrasts = [row for row in figures["contrasts"] if row["measure"] == figures["primary"]]
-    tables = {"Arms": presentation.measure_rows, "Did talking help?": presentation.debate_rows}
     context = {
         "report": figures,
         "shape": presentation.shape(len(figures["arms"]), figures["tasks"], figures["repeats"]),
-        "tables": [(title, rows(figures)) for title, rows in tables.items() if figures["primary"]],
+        "tables": presentation.tables(figures).values(),
+        "figures": svg_figures(figures),
         "contrasts": list(map(presentation.contrast_text, contrasts)),
-        "cells": [(experiment.design.describe(cell.place), cell.run) for cell in finished],
+        "cells": [(experiment.design.describe(cell.place), cell.run, cell.outcome) for cell in finished],
     }
     return render_to_string("export/experiment.html", context)

@@ -38,7 +38,7 @@ def contrasts(found, measure="correct"):
 
 def test_a_clear_difference_is_stated():
     found = figures(TWO, lambda task, arm: right(task < 8 + 10 * arm))
-    assert found["verdict"]["headline"] == "Accuracy: 50 points higher with true than with false."
+    assert found["verdict"]["headline"] == "Accuracy: 50 points higher with peers than without."
     assert found["arms"][1]["measures"]["correct"]["count"] == 18
 
 

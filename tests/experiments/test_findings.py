@@ -29,7 +29,7 @@ def test_a_planted_effect_is_found_and_an_idle_factor_is_not(db):
     assert planted["conclusion"] == "higher"
     assert 0 < planted["low"] < 0.6 < planted["high"]
     assert (idle["conclusion"], interaction["conclusion"]) == ("inconclusive", "inconclusive")
-    assert "higher with members.ann.accuracy=0.8" in found["verdict"]["headline"]
+    assert "higher with accuracy at 0.8 for ann than with accuracy at 0.2" in found["verdict"]["headline"]
 
 
 def blind_round(spec):

@@ -9,10 +9,9 @@ from urllib.parse import urlencode
 
 from runs.experiments import wording
 from runs.experiments.models import Experiment
-from runs.experiments.outcomes import MEASURES, Measure, Outcome
+from runs.experiments.outcomes import Measure, Outcome, measure_named
 from runs.experiments.reports import observations
 
-_HIGHER_IS_BETTER = {"score": True, "passed": True, "correct": True, "premature": False, "failed": False}
 _NO_AND_YES = {"correct": ("wrong", "right"), "passed": ("failed", "passed")}
 
 
@@ -26,7 +25,7 @@ class Square:
 def tasks_that_differ(experiment: Experiment, measure: str) -> list[int]:
     values: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for seen in observations(experiment):
-        if (value := MEASURES[measure].read(seen.outcome)) is not None:
+        if (value := measure_named(measure).read(seen.outcome)) is not None:
             values[seen.task][seen.arm].append(value)
     return sorted(
         task for task, arms in values.items() if len({round(fmean(v), 9) for v in arms.values()}) > 1
@@ -38,8 +37,9 @@ def grid_rows(
 ) -> list[tuple[Mapping[str, Any], list[Square | None]]]:
     started = experiment.cells.filter(task__in=tasks).exclude(run=None)
     runs: dict[tuple[int, int], dict[str, Outcome | None]] = defaultdict(dict)
-    for task, arm, run, data in started.values_list("task", "arm", "run_id", "outcome_data"):
-        runs[task, arm][run] = Outcome(**data) if data else None
+    outcomes = {seen.run: seen.outcome for seen in observations(experiment, tasks)}
+    for task, arm, run in started.values_list("task", "arm", "run_id"):
+        runs[task, arm][run] = outcomes.get(run)
     design = experiment.design
 
     def square(task: int, arm: int) -> Square | None:
@@ -52,18 +52,21 @@ def grid_rows(
         finished = [outcome for outcome in own.values() if outcome]
         if len(finished) < len(own) and (experiment.running or not finished):
             return Square("running" if experiment.running else "paused", "info", url)
-        return Square(*(_summed_up(finished, MEASURES[measure]) if measure else ("done", "")), url)
+        return Square(*(_summed_up(finished, measure_named(measure)) if measure else ("done", "")), url)
 
     return [(design.tasks[task], [square(task, arm) for arm in range(len(design.arms))]) for task in tasks]
 
 
 def _summed_up(outcomes: Sequence[Outcome], measure: Measure) -> tuple[str, str]:
-    values = [value for outcome in outcomes if (value := measure.read(outcome)) is not None]
+    counted = [outcome for outcome in outcomes if outcome.whole or measure.of_every_run]
+    if not counted:
+        return ("spoiled" if any(outcome.spoiled for outcome in outcomes) else "stopped"), "warn"
+    values = [value for outcome in counted if (value := measure.read(outcome)) is not None]
     if not values:
         return "n/a", ""
     mean, tone = fmean(values), ""
-    if measure.key in _HIGHER_IS_BETTER:
-        tone = "warn" if 0 < mean < 1 else "good" if bool(mean) == _HIGHER_IS_BETTER[measure.key] else "bad"
+    if measure.better:
+        tone = "warn" if 0 < mean < 1 else "good" if bool(mean) == (measure.better == "higher") else "bad"
     if measure.kind != "rate":
         return wording.level(mean, measure.key), tone
     if len(values) > 1:

@@ -11,29 +11,19 @@ from django.views.decorators.http import require_safe
 
 from boards.models import Role
 from runs.access import may, projects_for
-from runs.experiments import presentation
+from runs.experiments import plots, presentation
 from runs.experiments.access import experiment_for, experiments_for, narrowed
 from runs.experiments.audit import audit
 from runs.experiments.downloads import cell_json, download
 from runs.experiments.models import Experiment
-from runs.experiments.outcomes import FILTERS, MEASURES
-from runs.experiments.pages import plots
+from runs.experiments.outcomes import FILTERS, measure_named
 from runs.experiments.pages.grid import grid_rows, tasks_that_differ
 from runs.experiments.reports import figures_of, notes
 from runs.experiments.selection import Selection, cells_with_ids
 
 PER_PAGE = 50
 TABS = {"report": "", "runs": "runs/", "design": "design/", "audit": "audit/"}
-NOTABLE = (
-    "unanimous_wrong",
-    "minority_gave_in",
-    "gained",
-    "lost",
-    "premature",
-    "contested",
-    "unparsed",
-    "failed",
-)
+NOTABLE = ("unanimous_wrong", "minority_gave_in", "premature", "contested", "unparsed", "failed")
 
 
 @require_safe
@@ -82,21 +72,20 @@ def report_tab(request: HttpRequest, experiment_id: str) -> HttpResponse:
         "page_obj": page,
         "differing": differing,
         "grid": grid_rows(experiment, list(page), measure),
-        "notes": notes(experiment) if experiment.finished else [],
     }
+    if experiment.finished:
+        context |= {"figures": figures, "tables": presentation.tables(figures), "notes": notes(experiment)}
     return _tab(request, experiment, "report", context | (_results(figures, measure) if measure else {}))
 
 
 def _results(figures: presentation.Figures, measure: str) -> dict[str, Any]:
     return {
-        "figures": figures,
-        "measure": MEASURES[measure],
-        "measures": [MEASURES[key] for key in figures["measures"]],
+        "measure": measure_named(measure),
+        "measures": [measure_named(key) for key in figures["measures"]],
         "arms_plot": plots.arms_plot(figures, measure),
         "effects_plot": plots.effects_plot(figures, measure),
         "rounds_plot": plots.rounds_plot(figures),
-        "measure_rows": presentation.measure_rows(figures),
-        "debate_rows": presentation.debate_rows(figures),
+        "spending_plot": plots.spending_plot(figures, measure),
         "patterns": [
             (FILTERS[name].label, count, presentation.runs_query(show=name))
             for name in NOTABLE
@@ -145,4 +134,4 @@ def results_file(request: HttpRequest, experiment_id: str, name: str) -> HttpRes
     selection = Selection(experiment, request.GET)
     if not selection.is_valid():
         return HttpResponseBadRequest(selection.errors.as_text(), content_type="text/plain")
-    return download(experiment, name, selection.cell_ids())
+    return download(experiment, name, selection.cell_ids(), request.GET.get("measure"))

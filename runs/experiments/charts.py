@@ -1,4 +1,4 @@
-"""Geometry for the page's charts. Positions are percentages, so that SVG scales while its text does not."""
+"""Geometry for a report's charts. Positions are percentages, so that SVG scales while its text does not."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -66,6 +66,11 @@ class Point:
     y_low: float
     y_high: float
 
+    @classmethod
+    def of(cls, x: float, share: Mapping[str, Any]) -> "Point":
+        """A share with its interval, on an axis that runs upward."""
+        return cls(x, *(round(100 - SHARES.place(share[key]), 2) for key in ("value", "low", "high")))
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -85,10 +90,7 @@ def round_line(summaries: Sequence[Mapping[str, Any]], rounds: int, series: int,
     aside = (series - (of - 1) / 2) * min(2.0, 50 / rounds / of)
     return Line(
         [
-            Point(
-                round(round_position(number, rounds) + aside, 2),
-                *(round(100 - SHARES.place(summary[key]), 2) for key in ("value", "low", "high")),
-            )
+            Point.of(round(round_position(number, rounds) + aside, 2), summary)
             for number, summary in enumerate(summaries, 1)
         ]
     )

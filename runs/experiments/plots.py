@@ -1,10 +1,10 @@
-"""The report's three plots: arms, paired effects, and accuracy by round."""
+"""The report's plots: arms, paired effects, accuracy by round, and a measure against spending."""
 
 from typing import Any
 
 from runs.experiments import presentation, wording
-from runs.experiments.outcomes import MEASURES
-from runs.experiments.pages.charts import SHARES, Scale, round_line, round_position
+from runs.experiments.charts import SHARES, Point, Scale, round_line, round_position
+from runs.experiments.outcomes import measure_named
 from runs.experiments.presentation import Figures
 
 MOST_ROUND_LABELS = 12
@@ -14,11 +14,11 @@ KINDS = {"main": "Main effects", "interaction": "Interactions", "pair": "Arm aga
 def arms_plot(figures: Figures, measure: str) -> dict[str, Any]:
     summaries = [arm["measures"][measure] for arm in figures["arms"]]
     ends = (summary[key] for summary in summaries if summary for key in ("value", "high"))
-    scale = SHARES if MEASURES[measure].bounded else Scale.covering(ends)
+    scale = SHARES if measure_named(measure).bounded else Scale.covering(ends)
     rows = [
         {
             "name": arm["name"],
-            "entry": presentation.entry(summary, measure, arm=index, show=MEASURES[measure].filter),
+            "entry": presentation.measure_entry(figures, index, measure),
             "whisker": summary and scale.whisker(summary["value"], summary),
         }
         for index, (arm, summary) in enumerate(zip(figures["arms"], summaries, strict=True))
@@ -50,7 +50,7 @@ def rounds_plot(figures: Figures) -> dict[str, Any] | None:
     every = -(-rounds // MOST_ROUND_LABELS)
     return {
         "series": [_series(arm, index, len(arms), rounds) for index, arm in enumerate(arms)],
-        "levels": [(round(100 - tick.at, 2), tick.label) for tick in SHARES.ticks("{:.0%}".format)],
+        "levels": _levels("correct"),
         "rounds": [(round_position(number, rounds), number) for number in range(1, rounds + 1, every)],
     }
 
@@ -58,7 +58,7 @@ def rounds_plot(figures: Figures) -> dict[str, Any] | None:
 def _series(arm: Figures, index: int, arms: int, rounds: int) -> dict[str, Any]:
     line = round_line(arm["accuracy_by_round"], rounds, index, arms)
     entries = (
-        presentation.entry(summary, "correct", arm=index, right_in_round=number)
+        presentation.entry(summary, "correct", presentation.runs_query(arm=index, right_in_round=number))
         for number, summary in enumerate(arm["accuracy_by_round"], 1)
     )
     return {
@@ -66,3 +66,33 @@ def _series(arm: Figures, index: int, arms: int, rounds: int) -> dict[str, Any]:
         "segments": line.segments,
         "dots": list(zip(line.points, entries, strict=True)),
     }
+
+
+def spending_plot(figures: Figures, measure: str) -> dict[str, Any] | None:
+    """Each arm's level against what a run of it spends, so that a gain that was only bought stands out."""
+    spending = figures["spending"]
+    if spending is None or not measure_named(measure).bounded:
+        return None
+    scale = Scale.covering(arm["measures"][spending]["value"] for arm in figures["arms"])
+    points = [
+        {
+            "index": index,
+            "name": arm["name"],
+            "point": Point.of(scale.place(arm["measures"][spending]["value"]), arm["measures"][measure]),
+            "entry": presentation.measure_entry(figures, index, measure),
+            "spent": wording.spent(arm["measures"][spending]["value"], spending),
+        }
+        for index, arm in enumerate(figures["arms"])
+        if arm["measures"][measure]
+    ]
+    return {
+        "points": points,
+        "axis": "money" if spending == "cost" else "tokens",
+        "levels": _levels(measure),
+        "ticks": scale.ticks(lambda value: wording.level(value, spending)),
+    }
+
+
+def _levels(measure: str) -> list[tuple[float, str]]:
+    ticks = SHARES.ticks(lambda value: wording.level(value, measure))
+    return [(round(100 - tick.at, 2), tick.label) for tick in ticks]
