@@ -149,6 +149,7 @@ def posted(record: Record) -> Posted:
         cut_off=data.get("cut_off", False),
         reused=data.get("reused", False),
         rewritten_by=data.get("rewritten_by"),
+        conflicting=data.get("conflicting"),
         withheld=record.withheld,
     )
 

@@ -10,7 +10,7 @@ from boards.posts import EVERYONE, KINDS, Refusal, is_member, post_id, post_numb
 from boards.preferences import read_preferences
 from boards.state import BoardState, fingerprint
 from boards.text import listed, quoted, storable
-from boards.votes import parse_vote
+from boards.votes import read_vote
 
 FIELDS = ("kind", "text", "to", "re", "cites")
 MAX_CITES = 10_000
@@ -27,6 +27,7 @@ class Draft:
     vote: str | None = None
     completion: bool = False
     preferences: Preferences = NO_PREFERENCES
+    conflicting: bool = False
 
 
 def judge(state: BoardState, author: str, fields: object) -> Draft | Refusal:
@@ -39,9 +40,8 @@ def judge(state: BoardState, author: str, fields: object) -> Draft | Refusal:
     refusal = _size(state, draft) or no_room(state, author) or _references(state, author, draft)
     if refusal or not is_member(author):
         return refusal or draft
-    if draft.kind == "result":
-        draft.vote = parse_vote(draft.text, state.rules.vote)
-    if draft.vote is not None:
+    if draft.kind == "result" and (vote := read_vote(draft.text, state.rules.vote)):
+        draft.vote, draft.conflicting = vote.value, vote.conflicting
         said = read_preferences(draft.text, state.rules.decide, state.rules.vote)
         draft.preferences = said or NO_PREFERENCES
     draft.completion = draft.text == state.rules.said

@@ -53,6 +53,8 @@ class Posted:
     """A replay took it from its source's record."""
     rewritten_by: str | None = None
     """In a replay, the person whose words these are, though members read them as the author's."""
+    conflicting: bool | None = None
+    """True if it gives a different answer as well as the one that counts as its vote."""
     withheld: bool = False
 
     @property
@@ -77,6 +79,8 @@ class Posted:
             shown["round"] = self.round
         if self.cut_off:
             shown["cut_off"] = True
+        if self.conflicting:
+            shown["conflicting"] = True
         if self.reused:
             shown["reused"] = True
         if self.rewritten_by:

@@ -18,7 +18,7 @@ ENTRY_COLUMNS = ("seq", "type", "member", "body", "hash", "texts")
 # In the order of `Posted`'s fields.
 POST_COLUMNS = (
     *("number", "author", "kind", "text", "at", "to", "re_number", "re_author"),
-    *("cites", "round", "vote", "seq", "turn", "cut_off", "reused", "rewritten_by"),
+    *("cites", "round", "vote", "seq", "turn", "cut_off", "reused", "rewritten_by", "conflicting"),
 )
 MIRROR_COLUMNS = ("head_seq", "head_hash", "post_count", "closed", "withheld")
 
@@ -40,6 +40,7 @@ def post_row(post: Posted) -> tuple[Any, ...]:
     return (
         *(post.number, post.author, post.kind, post.text, post.at, post.to, post.re_number, post.re_author),
         *(cites, post.round, post.vote, post.seq, post.turn, post.cut_off, post.reused, post.rewritten_by),
+        post.conflicting,
     )
 
 

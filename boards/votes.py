@@ -25,6 +25,7 @@ __all__ = [
     "Place",
     "Vote",
     "VoteRule",
+    "as_written",
     "has_vote_line",
     "how_to_vote",
     "last_box",
@@ -70,7 +71,9 @@ def read_vote(text: str, rule: VoteRule = ANY_TEXT) -> Vote | None:
         return None
     counted, *others = mentions[:_MOST_COMPARED]
     conflicting = any(_value_of(other, rule) not in (None, value) for other in others)
-    written = _as_written(value, text[counted.start : counted.end])
+    was_rewritten = rule.type == "math" and not rule.options and ("\\" in value or "^" in value)
+    words = text[counted.start : counted.end]
+    written = _expression_as_written(counted) if was_rewritten else as_written(value, words)
     return Vote(value, written, counted.start, counted.end, conflicting)
 
 
@@ -98,9 +101,9 @@ def last_box(text: str) -> str | None:
 
 
 def _read_as_first_reader(text: str, rule: VoteRule) -> Vote | None:
-    answer = next((each for each in first_reader.vote_lines(text) if not is_blank(each)), "")
+    answer = next((each for each in first_reader.vote_lines(text) if not is_blank(each, reader=1)), "")
     value = normalise_answer(answer, rule)
-    return Vote(value, _as_written(value, text)) if value else None
+    return Vote(value, as_written(value, text)) if value else None
 
 
 def _mentions(text: str, rule: VoteRule) -> list[Mention]:
@@ -153,12 +156,11 @@ def _value_of(mention: Mention, rule: VoteRule) -> str | None:
     return value
 
 
-def _as_written(value: str, words: str) -> str:
-    """Finds the value in the words that it was read from, to keep their capitals."""
-    spaced = " ".join(words.split())
-    found = re.findall(rf"(?<!\w){re.escape(value)}(?!\w)", spaced, re.IGNORECASE)
-    if found:
-        return str(found[0])
-    after_label = re.sub(r"^[^:\\]{0,30}:[* ]*|^\\boxed ?\{(.*)\}$", r"\1", spaced)
-    is_expression = "\\" in value or "^" in value
-    return (undecorated(after_label) or value) if is_expression else value
+def as_written(value: str, words: str) -> str:
+    """Finds a vote's value in the words that it was read from, to give it back its capitals."""
+    found = re.findall(rf"(?<!\w){re.escape(value)}(?!\w)", " ".join(words.split()), re.IGNORECASE)
+    return str(next((each for each in found if each != value), value))
+
+
+def _expression_as_written(mention: Mention) -> str:
+    return undecorated(" ".join(mention.answer.split()))

@@ -102,6 +102,7 @@ class Writer(Ledger):
         parent = f"p{post.re_number}" if post.re_number else None
         to, vote = storable_json([post.to, post.vote])
         draft = Draft(post.kind, storable(post.text), to, parent, tuple(parents), vote)
+        draft.conflicting = bool(post.conflicting)
         data = self._post_data(storable(post.author), draft, round=post.round, declared=True)
         texts = {"text": draft.text, "extra": storable(extra)} if extra else {"text": draft.text}
         return posted(self._seal("post", data, texts, post.at))
@@ -138,6 +139,7 @@ class Writer(Ledger):
             "cites": [post_number(cited) for cited in draft.cites],
             "vote": draft.vote,
             "preferences": draft.preferences.as_json(),
+            "conflicting": draft.conflicting,
             "completion": draft.completion,
             **marks,
         }

@@ -29,6 +29,7 @@ _WRAPPERS = (
 )
 _ELEMENT = re.compile(r"<(\w+)>(.*)</\1>")
 _POINT_OR_INTERVAL = re.compile(r"[(\[][^,]*,.*[)\]]")
+_CLOSING_BRACKETS = re.compile(r"[)\]} ]+")
 _PROSE = re.compile(r"(?<![\\a-z])[a-z]{3}")
 _BLANK_WORD = r"(?:your|my|the|an?|final|insert|one|here|answer|choice|option|vote|number)"
 _PLACEHOLDER = re.compile(
@@ -52,9 +53,9 @@ def prepared(answer: str) -> str | None:
     return None if len(answer) > MAX_ANSWER_CHARS or is_placeholder(answer) else answer
 
 
-def is_blank(answer: str) -> bool:
+def is_blank(answer: str, reader: int = NEWEST_READER) -> bool:
     """Whether an answer in plain form says nothing: it is only decoration, or a blank to be filled in."""
-    return len(answer) <= MAX_ANSWER_CHARS and (not undecorated(answer) or is_placeholder(answer))
+    return len(answer) <= MAX_ANSWER_CHARS and (not undecorated(answer, reader) or is_placeholder(answer))
 
 
 def is_placeholder(answer: str) -> bool:
@@ -68,7 +69,8 @@ def undecorated(answer: str, reader: int = NEWEST_READER) -> str:
     while (peeled := _peel(answer, reader)) != answer:
         answer = peeled
     meaningful = any(unicodedata.category(char)[0] not in "PZC" and char not in "`~" for char in answer)
-    return answer if meaningful else ""
+    # The answers to one of the BIG-Bench Hard tasks are closing brackets, such as "] )".
+    return answer if meaningful or (reader > 1 and _CLOSING_BRACKETS.fullmatch(answer)) else ""
 
 
 def _peel(answer: str, reader: int) -> str:

@@ -69,6 +69,7 @@ class Post(AppendOnly):
     cut_off = models.BooleanField(default=False)
     reused = models.BooleanField(default=False)
     rewritten_by = models.TextField(null=True)  # noqa: DJ001
+    conflicting = models.BooleanField(null=True)
 
     class Meta:
         constraints = [

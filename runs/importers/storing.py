@@ -85,6 +85,7 @@ class _Store:
             found = EXTRACTORS[self.run.extractor].find(storable(item.text), item.ballot, self.key)
             if is_turn(item.kind, item.round, found, marked=self.run.has_results):
                 post.kind, post.vote = "result", found.vote if found else None
+                post.conflicting = found.conflicting if found else None
                 # The outcome depends only on each member's last turn, and on whether any was read.
                 self.last_turns[item.author, found is None] = post
         return item, post

@@ -35,6 +35,7 @@ class Card:
     ballot: Ballot | None
     vote: str | None
     previous_vote: str | None
+    conflicting: bool
     notes: Notes | None
 
     @property
@@ -56,16 +57,17 @@ def cards(run: Run, posts: Sequence[Posted], history: Iterable[Ballot], *, whole
 
     def card(post: Posted) -> Card:
         text = post.text if whole else post.text[:EXCERPT_CHARS]
-        ballot = ballots.get(post.number)
+        ballot, match = ballots.get(post.number), found.get(post.number)
         html = render_markdown(text) if thread_time() < deadline else render_plain(text)
         return Card(
             post=post,
             colour=member_colour(post.author, run.members),
-            html=marked(html, post.text, found.get(post.number)),
+            html=marked(html, post.text, match),
             more_chars=len(post.text) - len(text),
             ballot=ballot,
             vote=spell(ballot.vote) if ballot and ballot.vote else None,
             previous_vote=spell(ballot.previous) if ballot and ballot.flip else None,
+            conflicting=match.conflicting if match else bool(post.conflicting),
             notes=notes.get(post.number),
         )
 

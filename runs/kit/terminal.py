@@ -48,6 +48,7 @@ def print_post(console: Console, post: Posted) -> None:
         post.re_number and f"re {post_id(post.re_number)}",
         post.kind == "result" and is_member(post.author) and post.vote is None and "unparsed",
         post.cut_off and "cut off",
+        post.conflicting and "conflicting votes",
         post.reused and "reused",
         post.rewritten_by and f"rewritten by {post.rewritten_by}",
     ]

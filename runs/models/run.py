@@ -101,6 +101,11 @@ class Run(Leased):
         return self.input_tokens + self.output_tokens
 
     @cached_property
+    def spellings(self) -> dict[str, str]:
+        """How its votes were written, for those that have been looked up."""
+        return {}
+
+    @cached_property
     def spec(self) -> "RunSpec":
         """Another tool's log has no spec: its `spec_data` only describes it."""
         # Imported late only so that commands which read no spec start without pydantic.

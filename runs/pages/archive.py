@@ -10,6 +10,7 @@ from boards.models import Role
 from runs.access import projects_for, runs_for
 from runs.kit.run_filters import RunFilter
 from runs.models import Status
+from runs.record.counting import load_spellings
 from runs.review.models import label_names
 from runs.review.notes import labels_by_run
 
@@ -31,6 +32,7 @@ def archive(request: HttpRequest) -> HttpResponse:
     page = Paginator(listed, RUNS_PER_PAGE).get_page(request.GET.get("page"))
     ids = list(page)
     runs = visible.in_bulk(ids)
+    load_spellings(runs.values())
     labels, projects = labels_by_run(ids), list(projects_for(request.user))
     context = {
         "runs": [(runs[run_id], labels[run_id]) for run_id in ids if run_id in runs],

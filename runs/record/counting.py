@@ -1,14 +1,17 @@
 """The two ways of counting a run's votes: as cast on a board, or as extracted from another tool's log."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from django.db.models import Q
+from django.db.models import F, Min, Q, QuerySet
 
 from boards.agreement import Ballot, ballots, standing_votes
 from boards.decisions import PLURALITY, Preferences, decide, deciding_member
+from boards.models import Post
+from boards.posts import Posted
 from boards.preferences import PREFERENCE_LINES
-from boards.reading import posts_of, records, votes_cast
-from boards.votes import VoteRule, normalise_answer
+from boards.reading import posts_of, records, shown, shown_by_id, votes_cast
+from boards.votes import ANY_TEXT, VoteRule, as_written, normalise_answer, read_vote
 from runs.models import Run
 from runs.record.origins import extractor_of, rescored_turns
 from runs.record.scoring import last_round_votes, normalised_gold
@@ -64,11 +67,37 @@ class CastVotes:
         return self.run.spec.gold
 
     def spelled(self, vote: str) -> str:
-        """Returns a normalised vote as the spec spells it, where it does."""
+        """Returns a normalised vote as the spec spells it, or else as the first member to cast it did."""
+        if vote not in self.run.spellings:
+            known = self._as_in_spec(vote)
+            self.learn_spelling(vote, [] if known else shown(self.run.id, self._casting(vote)[:1]))
+        return self.run.spellings[vote]
+
+    def learn_spelling(self, vote: str, posts: list[Posted]) -> None:
+        written = (self._as_in_post(vote, post) for post in posts)
+        self.run.spellings[vote] = self._as_in_spec(vote) or next(written, vote)
+
+    def _as_in_spec(self, vote: str) -> str | None:
         table = self.run.spec_data.get("vote") or {}
-        rule = VoteRule(type=table.get("type", "text"))
         spellings = [*table.get("options", ()), *filter(None, [table.get("gold")])]
-        return next((typed for typed in spellings if normalise_answer(typed, rule) == vote), vote)
+        rule = replace(self._rule, options=(), aliases=())
+        typed = next((each for each in spellings if normalise_answer(each, rule) == vote), None)
+        has_no_capitals_to_find = vote == vote.upper()
+        return typed or (vote if has_no_capitals_to_find else None)
+
+    def _casting(self, vote: str) -> QuerySet[Post]:
+        return posts_of(self.run.id).filter(vote=vote)
+
+    def _as_in_post(self, vote: str, post: Posted) -> str:
+        read = read_vote(post.text, self._rule)
+        return read.written if read and read.value == vote else as_written(vote, post.text)
+
+    @property
+    def _rule(self) -> VoteRule:
+        # Not from `run.spec`, which is slow to build for each row of a list.
+        spec = self.run.spec_data
+        table = {name: value for name, value in (spec.get("vote") or {}).items() if name != "gold" and value}
+        return VoteRule.from_json({**table, "reader": spec.get("edition", 1)})
 
 
 class ExtractedVotes(CastVotes):
@@ -88,9 +117,33 @@ class ExtractedVotes(CastVotes):
     def gold(self) -> str | None:
         return normalised_gold(self.run.spec_data, extractor_of(self.run))
 
-    def spelled(self, vote: str) -> str:
-        return vote.upper() if len(vote) == 1 else super().spelled(vote)
+    def _as_in_spec(self, vote: str) -> str | None:
+        return vote.upper() if len(vote) == 1 else super()._as_in_spec(vote)
+
+    def _casting(self, vote: str) -> QuerySet[Post]:
+        turns = rescored_turns(self.run)
+        if turns is None:
+            return super()._casting(vote)
+        return posts_of(self.run.id).filter(number=next((t.number for t in turns if t.vote == vote), 0))
+
+    def _as_in_post(self, vote: str, post: Posted) -> str:
+        # The words of a ballot are beside the text, which usually has them too.
+        return as_written(vote, post.text)
+
+    @property
+    def _rule(self) -> VoteRule:
+        return ANY_TEXT
 
 
 def votes_of(run: Run) -> CastVotes:
     return ExtractedVotes(run) if run.declared.extracts_votes else CastVotes(run)
+
+
+def load_spellings(runs: Iterable[Run]) -> None:
+    """Looks up how each run's answer was written, for a whole list at once."""
+    answered = [run for run in runs if run.answer]
+    casting = Post.objects.filter(board_id__in=[run.id for run in answered], vote=F("board__run__answer"))
+    firsts = casting.order_by().values("board_id").annotate(first=Min("id")).values("first")
+    posts = {board_id: [post] for _, board_id, post in shown_by_id(Post.objects.filter(pk__in=firsts))}
+    for run in answered:
+        votes_of(run).learn_spelling(run.answer or "", posts.get(run.id, []))

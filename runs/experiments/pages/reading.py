@@ -20,6 +20,7 @@ from runs.experiments.outcomes import FILTERS, measure_named
 from runs.experiments.pages.grid import grid_rows, tasks_that_differ
 from runs.experiments.reports import figures_of, notes
 from runs.experiments.selection import Selection, cells_with_ids
+from runs.record.counting import load_spellings
 
 PER_PAGE = 50
 TABS = {"report": "", "runs": "runs/", "design": "design/", "audit": "audit/"}
@@ -101,6 +102,7 @@ def runs_tab(request: HttpRequest, experiment_id: str) -> HttpResponse:
     chosen = selection.cell_ids() if selection.is_valid() else []
     page = Paginator(chosen, PER_PAGE).get_page(request.GET.get("page"))
     rows = [(cell, cell_json(experiment, cell)) for cell in cells_with_ids(list(page))]
+    load_spellings(cell.run for cell, _ in rows if cell.run)
     return _tab(request, experiment, "runs", {"form": selection, "page_obj": page, "rows": rows})
 
 

@@ -41,6 +41,7 @@ class Post(Shape):
     cites: list[str] = []
     round: int | None = None
     cut_off: bool = False
+    conflicting: bool = Field(False, description="It holds different votes, of which one counts.")
     reused: bool = False
     withheld: bool = False
 

@@ -7,6 +7,7 @@ from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument,
 from runs.kit.run_json import run_line_json
 from runs.kit.terminal import one_line
 from runs.models import Run, Status
+from runs.record.counting import load_spellings
 from runs.record.results import spelled
 
 TABLE_ROWS = 50
@@ -37,6 +38,7 @@ def _table(runs: list[Run], total: int) -> Table:
     counts = (Column(name, justify="right") for name in ("Posts", "Tokens"))
     caption = f"{len(runs)} of {total} runs; --limit shows more." if total > len(runs) else None
     table = Table(Column("Run", min_width=12), "Name", "Mode", "Outcome", *counts, box=None, caption=caption)
+    load_spellings(runs)
     for run in runs:
         name = run.name + " (simulated)" * run.simulated
         counted = (f"{run.board.post_count:,}", f"{run.tokens:,}")
