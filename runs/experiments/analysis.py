@@ -98,8 +98,8 @@ def _measures(runs: Runs) -> list[Measure]:
 def _applies(measure: Measure, runs: Runs) -> bool:
     outcomes = [seen.outcome for seen in runs]
     if measure.key == "score":
-        # A grader that only passes or fails gives scores that would repeat the pass rate.
-        return any(run.score != run.passed for run in outcomes)
+        # Scores that are only 0 or 1 would repeat the pass rate, or an imported log's accuracy.
+        return any(run.score not in (None, run.success) for run in outcomes)
     all_imported = all(run.end_reason == "imported" for run in outcomes)
     if measure.key == "cost" or (measure.key in ("tokens", "failed") and all_imported):
         return any(map(measure.read, outcomes))

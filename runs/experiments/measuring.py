@@ -17,6 +17,7 @@ from runs.modes.goal.episode import episode
 from runs.record.counting import votes_of
 from runs.record.faults import faults_in
 from runs.record.member_turns import MemberTurn, member_turns, owing_votes, voters_of
+from runs.record.origins import rescored_with
 from runs.record.results import final_votes, gold_of
 
 
@@ -40,12 +41,13 @@ def measure(
         "seconds": run.duration_ms / 1000 if timed and not foreign and run.duration_ms is not None else None,
         **quality_fields(turns, owing),
         **_results(history, turns, voters | owing, owing),
-        **(_work(run, entries, turns, voters) if entries else {}),
+        # Another tool's members may have read each other in the first round, as MALLM's do.
+        **(_work(run, entries, turns, voters) if entries else {"blind": False}),
     }
     if not Outcome(**facts).whole:
         return Outcome(**facts)
     graded = {"passed": grade["passed"], "score": grade["score"]} if grade else {}
-    return Outcome(**facts, **graded, **_answers(run, history, turns, voters, rounds))
+    return Outcome(**facts | graded | _answers(run, history, turns, voters, rounds) | _source_verdict(run))
 
 
 def measure_cell(experiment: Experiment, cell: Cell) -> Outcome:
@@ -64,6 +66,16 @@ def remeasure_old_cells(experiment: Experiment) -> None:
     for cell_id in list(old.values_list("pk", flat=True)):
         cell = Cell.objects.select_related("run").get(pk=cell_id)
         old.filter(pk=cell_id, run=cell.run).update(outcome_data=asdict(measure_cell(experiment, cell)))
+
+
+def _source_verdict(run: Run) -> dict[str, Any]:
+    """A log's own verdict stands until a person rescores it. Where it gave none, the run is not wrong."""
+    verdict = run.spec_data.get("source", {}).get("verdict")
+    if not verdict or rescored_with(run):
+        return {}
+    score = verdict.get("score")
+    is_a_share = score is not None and 0 <= score <= 1
+    return {"correct": run.correct, "score": score if is_a_share else None}
 
 
 def _results(

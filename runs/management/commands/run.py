@@ -4,16 +4,13 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from runs.engine.lifecycle import create_run, external_tokens
 from runs.export.destination import export_to, ready_folder
-from runs.kit.commands import SwarmboardCommand, add_project_argument, project_named
-from runs.kit.foreground import drive_in_foreground
+from runs.kit.commands import SwarmboardCommand, add_project_argument
+from runs.kit.foreground import drive_in_foreground, start_run
 from runs.kit.run_json import run_json_with_posts
 from runs.kit.terminal import plain
-from runs.members.readiness import check_ready
 from runs.record.summary import FAILED_ENDS
 from runs.spec.files import load_spec
-from runs.spec.trust import check_trust
 
 OVERRIDES = ("initiation_policy", "termination_policy", "policy_seed", "harness_mode", "until", "rounds")
 
@@ -34,14 +31,10 @@ class Command(SwarmboardCommand):
 
     def handle(self, *args: Any, spec: Path, project: str, out: Path | None, **options: Any) -> None:
         loaded = load_spec(spec, {name: options[name] for name in OVERRIDES})
-        check_trust(loaded, trusted=True, source=str(spec))
-        check_ready(loaded, str(spec))
         if out:
             ready_folder(out)
-        run = create_run(loaded, project_named(project, create=True), trusted=True)
-        for member, token in external_tokens(run).items():
-            self.console().print(plain(f"Token for {member}: {token}"), soft_wrap=True)
-        drive_in_foreground(self, run)
+        run = start_run(loaded, project, self.console(), str(spec))
+        drive_in_foreground(self.console(), run)
         if out:
             export_to(run, out)
             self.console().print(plain(f"Exported to {out}", "dim"), soft_wrap=True)

@@ -6,22 +6,16 @@ from typing import Any
 from django.core.management import CommandError
 from rich.console import Console
 
-from runs.experiments import lifecycle, tasks
-from runs.experiments.design import Design
 from runs.experiments.freezing import Plan, load_plan
+from runs.experiments.management import launching
 from runs.experiments.management.base import experiment_named, show_report
-from runs.experiments.management.foreground import run_in_foreground
 from runs.experiments.models import Experiment
-from runs.experiments.preview import preview, warnings
-from runs.experiments.spec import MOST_AT_ONCE
+from runs.experiments.preview import preview
 from runs.experiments.terminal import print_preview
-from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument, project_named
+from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument
 from runs.kit.terminal import one_line
-from runs.members.readiness import check_ready
 from runs.record.summary import FAILED_ENDS
 from runs.spec.errors import SpecError
-from runs.spec.until import parse_count
-from runs.system.address import public_url
 
 
 class Command(SwarmboardCommand):
@@ -40,27 +34,22 @@ class Command(SwarmboardCommand):
         add_project_argument(parser)
 
     def handle(self, *args: Any, spec: Path | None, resume: str | None, **options: Any) -> None:
-        settings = _settings(options)
+        settings = launching.read_settings(options)
         if resume and options["dry_run"]:
             raise BadInput(
                 "--dry-run is for a new experiment. `swarmboard report ID` shows how far one has got."
             )
         if resume:
             experiment = experiment_named(resume)
-            if not (options["queue"] or experiment.imported or experiment.status == "finished"):
-                _check_models(experiment.design)
-            return self._run(self._resumed(experiment, spec, settings), queue=options["queue"])
+            launching.resume(experiment, load_plan(spec) if spec else None, settings, queue=options["queue"])
+            return self._run(experiment, queue=options["queue"])
         if spec is None:
             raise BadInput("Give a spec file, or --resume ID.")
-        plan = replace(load_plan(spec), **settings)  # type: ignore[arg-type]
+        plan = replace(load_plan(spec), **settings)
         try:
             if options["dry_run"]:
                 return self._preview(plan)
-            if not options["queue"]:
-                _check_models(plan.design)
-            experiment = lifecycle.create_experiment(
-                plan, project_named(options["project"], create=True), trusted=True
-            )
+            experiment = launching.start(plan, options["project"], queue=options["queue"])
         except SpecError as error:
             raise SpecError(error.problems, error.source or str(spec)) from None
         return self._run(experiment, queue=options["queue"])
@@ -69,34 +58,13 @@ class Command(SwarmboardCommand):
         shown = preview(plan, trusted=True)
         return self.print_json(shown) if self.json else print_preview(self.console(), shown)
 
-    def _resumed(self, experiment: Experiment, spec: Path | None, settings: dict[str, int]) -> Experiment:
-        if spec and lifecycle.approved_design(load_plan(spec), trusted=True).digest != experiment.design_hash:
-            raise BadInput(
-                f"{spec} no longer gives this experiment's design. Leave it out to resume as frozen."
-            )
-        try:
-            lifecycle.resume(experiment, by=None, **settings)
-        except lifecycle.CannotResume as error:
-            raise BadInput(f"Experiment {experiment.id} cannot be resumed. {error}") from None
-        return experiment
-
     def _run(self, experiment: Experiment, *, queue: bool) -> None:
         console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
         again = f"swarmboard experiment --resume {experiment.id}"
-        if experiment.running:
-            console.print(f"Experiment {experiment.id}: {public_url()}{experiment.get_absolute_url()}")
-            for warning in warnings(experiment.design, experiment.budget):
-                console.print(warning, style="yellow")
-            if queue:
-                tasks.enqueue(experiment)
-                console.print(
-                    "Queued for `swarmboard serve` or `swarmboard worker`. Ctrl-C only stops watching."
-                )
-            if not run_in_foreground(experiment, console, only_watch=queue):
-                if not queue:
-                    lifecycle.stop(experiment)
-                    console.print(f"Stopped after {experiment.finished:,} runs. To carry on: {again}")
-                raise SystemExit(130)
+        if not launching.see_through(experiment, console, queue=queue):
+            if not queue:
+                console.print(f"Stopped after {experiment.finished:,} runs. To carry on: {again}")
+            raise SystemExit(130)
         show_report(self, experiment)
         if experiment.stop_reason == Experiment.StopReason.ERROR:
             raise CommandError(f"{experiment.error}\nTo carry on: {again}")
@@ -107,22 +75,3 @@ class Command(SwarmboardCommand):
             )
         elif not experiment.cells.exclude(run__end_reason__in=FAILED_ENDS).exists():
             raise CommandError("Every run failed.")
-
-
-def _check_models(design: Design) -> None:
-    """A missing key would otherwise fail the first runs, and those stay in the results."""
-    for spec in design.arm_specs():
-        check_ready(spec)
-
-
-def _settings(options: dict[str, Any]) -> dict[str, int]:
-    settings = {}
-    for name in ("budget", "concurrency", "endpoint_limit"):
-        if options[name] is not None:
-            try:
-                settings[name] = parse_count(options[name])
-            except ValueError as error:
-                raise BadInput(f"--{name.replace('_', '-')}: {error}") from None
-            if name != "budget" and settings[name] > MOST_AT_ONCE:
-                raise BadInput(f"--{name.replace('_', '-')}: the most is {MOST_AT_ONCE}.")
-    return settings

@@ -68,7 +68,7 @@ class Command(SwarmboardCommand):
             return self.print_json(plan.as_json()) if self.json else None
         check_models(plan)
         run = create_replay(plan)
-        drive_in_foreground(self, run)
+        drive_in_foreground(self.console(), run)
         self._print_report(Report(run.replay))
         if self.json:
             self.print_json(run_json_with_posts(run))
