@@ -12,39 +12,14 @@ from typing import Any
 type Detail = str | dict[str, Any]
 """A string, or a whole table whose keys are free text themselves."""
 
-# Words of our own and members' names. The database finds entries by them, so they are never hidden.
-_FIXED = frozenset(
-    (
-        *(
-            "member",
-            "kind",
-            "to",
-            "holder",
-            "roster",
-            "by",
-            "rewritten_by",
-            "muted",
-            "board",
-            "mode",
-            "type",
-            "code",
-            "event",
-        ),
-        *("action", "end_reason", "trigger", "finish_reason", "hash", "digest", "extractor"),
-        *(
-            "seating",
-            "speakers",
-            "reads",
-            "speaks",
-            "topology",
-            "order",
-            "decide",
-            "read",
-            "protocol",
-            "gaps",
-        ),
-    )
+# The database finds entries by members' names, and readers go by our own words, so neither is ever hidden.
+_NAMES = "member to holder roster by rewritten_by speakers reads"
+_OUR_WORDS = (
+    "kind mode type code event action end_reason trigger finish_reason cause extractor field "
+    "seating muted speaks topology order decide read protocol gaps"
 )
+_IDS = "board source experiment design seal hash digest harness_digest sha256"
+_FIXED = frozenset(f"{_NAMES} {_OUR_WORDS} {_IDS}".split())
 # Tables whose own `name` is a member's.
 _SEATS = ("members", "seat")
 _FIELD_NAME = re.compile(r"[A-Za-z_][A-Za-z_ .-]{0,39}\d{0,3}[a-z_]{0,9}")
@@ -98,7 +73,9 @@ def _changed_table(
     changed = dict(table)
     for key, value in table.items():
         if type(value) in (str, dict, list) and value:
-            is_fixed = key in _FIXED or (is_seat and key == "name")
+            # A replay's source is an id, but an imported run's is a table that describes its file.
+            is_fixed = key in _FIXED and not (key == "source" and type(value) is dict)
+            is_fixed = is_fixed or (is_seat and key == "name")
             if not is_fixed or (path and _USERS_TABLES.search(path)):
                 changed[key] = _changed(value, key, f"{path}/{key}", change)
     return changed

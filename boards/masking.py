@@ -16,9 +16,22 @@ from boards.posts import WITHHELD, Posted
 type WithheldDetail = tuple[int, str, Detail]
 """The seq of an entry, the path of a detail in it, and the stand-in that readers get instead."""
 
-COMPARED_FIELDS = frozenset(("vote", "answer", "gold", "options", "belief", "key", "keys", "free"))
+COMPARED_FIELDS = frozenset(("vote", "answer", "gold", "options", "aliases", "belief", "key", "keys", "free"))
 """Their values are counted and compared, so each withheld value needs a stand-in of its own."""
 
+SHAPED_STAND_INS = {
+    "base_url": "http://withheld.invalid",
+    "callable": "withheld:withheld",
+    "api_key_env": "WITHHELD",
+    "pass_env": "WITHHELD",
+    "pattern": "(withheld)",
+}
+"""A stored spec must still be readable, so these fields need a stand-in of their own shape."""
+
+_PLAIN = re.compile(rf"(?:\w+ )?{re.escape(WITHHELD)}")
+_SLOT = re.compile(r"\{[a-z]+(?:\.[^{}]+)?\}")
+# A shorter piece of a template turns up in other texts by chance.
+_FEWEST_CHARS_OF_PIECE = 8
 _NUMBERED = re.compile(r"withheld #(\d+)")
 
 
@@ -30,6 +43,19 @@ def numbered_stand_in(number: int) -> str:
 def stand_in_number(value: object) -> int | None:
     match = _NUMBERED.fullmatch(value) if isinstance(value, str) else None
     return int(match[1]) if match else None
+
+
+def is_masked(detail: object) -> bool:
+    """Whether it is a stand-in. A replay holds those of its source as if they were its own words."""
+    if not isinstance(detail, str):
+        return detail == {}
+    return bool(_PLAIN.fullmatch(detail) or stand_in_number(detail) or detail in SHAPED_STAND_INS.values())
+
+
+def spellings_of(text: str) -> list[str]:
+    """The text, and what is left of it word for word once its slots, such as `{goal}`, are filled."""
+    pieces = (piece.strip() for piece in _SLOT.split(text))
+    return list(dict.fromkeys([text, *(piece for piece in pieces if len(piece) >= _FEWEST_CHARS_OF_PIECE)]))
 
 
 def without_texts(record: Record) -> Record:
@@ -151,9 +177,11 @@ class StandIns:
             original = value_at(stored.data, path)
             # An imported export has brought no original.
             if isinstance(original, str) and isinstance(stand_in, str) and original != WITHHELD:
-                self._all.setdefault(original, stand_in)
                 if field_of(path) in COMPARED_FIELDS:
-                    self._compared[original] = stand_in
+                    self._compared[original] = self._all[original] = stand_in
+                # An earlier prompt is only a copy. Replacing it whole would take our instructions too.
+                elif stored.type in ("spec", "replay"):
+                    self._all |= dict.fromkeys(spellings_of(original), WITHHELD)
 
     def of(self, value: str) -> str:
         """What a vote or a key goes by now."""

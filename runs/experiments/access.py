@@ -11,7 +11,7 @@ from runs.experiments.models import Experiment
 
 def experiments_for(user: Person) -> QuerySet[Experiment]:
     visible = Experiment.objects.filter(project__in=projects_for(user))
-    return visible.select_related("project").defer("design_text", "figures_text")
+    return visible.select_related("project").defer("design_text", "figures_text", "withheld_design")
 
 
 def experiment_for(user: Person, experiment_id: str, role: Role = Role.VIEWER) -> Experiment:

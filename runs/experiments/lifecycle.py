@@ -77,6 +77,8 @@ def resume(
         return
     if experiment.restored:
         raise CannotResume("It came from an export. Resume it on the server where it was started.")
+    if experiment.withheld_design:
+        raise CannotResume("Part of its design is withheld, so its runs would not be the ones that it froze.")
     if change := next(FrozenThings(experiment).changes(), None):
         raise CannotResume(f"{change}. Put it back, or start a new experiment.")
     budget, spent = budget or experiment.budget, tokens_spent(experiment)

@@ -1,6 +1,6 @@
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import orjson
 from django.conf import settings
@@ -12,6 +12,7 @@ from boards.models import Project
 from boards.models.record import new_id
 from boards.reading import records
 from runs.experiments.outcomes import Outcome
+from runs.experiments.sealed_design import WithheldDesign, seal_of
 from runs.models import Run
 
 if TYPE_CHECKING:
@@ -47,6 +48,9 @@ class Experiment(models.Model):
 
     design_text = models.TextField(help_text="Canonical JSON, kept as text because it is hashed.")
     design_hash = models.CharField(max_length=64)
+    withheld_design = models.JSONField(
+        null=True, help_text="Set once part of the design is withheld. It holds that part: never show it."
+    )
     size = models.PositiveIntegerField(help_text="The number of cells.")
     folder = models.TextField(blank=True, help_text="Where the design's paths start.")
     budget = models.PositiveBigIntegerField(null=True)
@@ -109,6 +113,26 @@ class Experiment(models.Model):
     def stalled(self) -> bool:
         """Running, though no process has worked on it lately."""
         return self.running and timezone.now() - self.active_at > STALLED_AFTER
+
+    @property
+    def sealed_design(self) -> dict[str, Any] | None:
+        """What an export needs in order to prove a design of which something is withheld."""
+        stored = self.withheld_design
+        return WithheldDesign.from_json(stored).for_export().as_json() if stored else None
+
+    @cached_property
+    def design_as_frozen(self) -> "Design | None":
+        """With its withheld parts in place: never show it. None if it came from an export without them."""
+        from runs.experiments.design import Design
+
+        if not self.withheld_design:
+            return self.design
+        withheld = WithheldDesign.from_json(self.withheld_design)
+        return Design.from_json(withheld.stored) if withheld.is_whole else None
+
+    @property
+    def design_seal(self) -> str:
+        return str(self.withheld_design["seal"]) if self.withheld_design else seal_of(self.design_text)
 
     @cached_property
     def design(self) -> "Design":

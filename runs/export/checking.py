@@ -11,8 +11,9 @@ from boards.masking import stand_in_number
 from boards.posts import Head
 from boards.text import listed
 from boards.verification import Verdict, digits_in, is_saved_head, saved_head_problem, verdict_on
+from runs.experiments.sealed_design import WithheldDesign
 from runs.export.derived import EPISODE, KEPT_VOTES, REPORT, Derived, spec_in
-from runs.export.description import read_description
+from runs.export.description import Description, read_description
 from runs.export.log import LOG, records_in, sealed_in
 from runs.export.manifest import DESIGN, EXPERIMENT, MANIFEST, RUNS, first_unlisted, run_folders
 from runs.formats.files import BadFile, file_digest, is_zip, json_documents, unpacked
@@ -138,7 +139,9 @@ def _verify_experiment(folder: Path, saved_head: str | None) -> Verdict:
         described = read_description(folder)
     except BadFile as error:
         return Verdict(problem=f"{error}.")
-    if described.design_hash != file_digest(folder / DESIGN):
+    if described.sealed_design and not _has_its_seal(folder, described):
+        return Verdict(problem=f"{DESIGN} is not the design that its runs name, less what is withheld.")
+    if not described.sealed_design and described.design_hash != file_digest(folder / DESIGN):
         return Verdict(problem=f"{DESIGN} does not have the hash that the design was frozen with.")
     heads = {cell.run: cell.head for cell in described.cells if cell.run}
     if heads.keys() != {run.name for run in run_folders(folder)}:
@@ -157,3 +160,16 @@ def _verify_experiment(folder: Path, saved_head: str | None) -> Verdict:
     if not is_saved_head(head.hash, saved_head):
         return Verdict(head, "The saved head is not this export's: it was changed, or is another.")
     return Verdict(head, after_saved_head=0, digits_compared=digits_in(saved_head))
+
+
+def _has_its_seal(folder: Path, described: Description) -> bool:
+    """The runs' chains, which are checked next, vouch for the seal. Another tool's runs had no design."""
+    try:
+        design = WithheldDesign.from_json(described.sealed_design or {})
+        for run in run_folders(folder):
+            named = [(each.data["design"], each.data["seal"]) for each in records_in(run / LOG, "experiment")]
+            if named != ([] if described.imported else [(described.design_hash, design.sealed.hash)]):
+                return False
+        return design.gives((folder / DESIGN).read_text(encoding="utf-8"))
+    except MALFORMED:
+        return False

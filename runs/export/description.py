@@ -1,7 +1,7 @@
 """`experiment.json`: what an experiment holds beside its design and its runs' chains."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -40,6 +40,8 @@ class Description(_Part):
     simulated: bool
     imported: bool
     folder: str
+    sealed_design: dict[str, Any] | None = None
+    """Only if part of the design is withheld."""
     cells: list[DescribedCell]
     """In running order."""
 

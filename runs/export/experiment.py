@@ -14,16 +14,14 @@ from runs.experiments.svg import svg_figures
 from runs.export.derived import REPORT
 from runs.export.description import DescribedCell, Description
 from runs.export.manifest import EXPERIMENT, MANIFEST, RESULTS, RUNS, manifest_lines
-from runs.export.refusal import check_exportable
+from runs.export.refusal import check_experiment_exportable
 from runs.export.writing import write_run, write_text
 from runs.formats.files import file_digest
 
 
 def write_experiment(experiment: Experiment, folder: Path) -> Head:
     """The head's `seq` counts the entries of all its runs."""
-    for run_id in experiment.cells.exclude(run__board__withheld="[]").values_list("run_id", flat=True):
-        if run_id:
-            check_exportable(run_id)
+    check_experiment_exportable(experiment)
     folder.mkdir(parents=True, exist_ok=True)
     remeasure_old_cells(experiment)
     cells = list(experiment.cells.select_related("run"))

@@ -1,7 +1,11 @@
 """Refuses an export that would carry something withheld."""
 
-from boards.reading import sealed_entries, withheld_in
+from django.db.models import Q
+
+from boards.reading import records, sealed_entries, withheld_in
 from boards.text import listed
+from runs.experiments.models import Experiment
+from runs.models import Run
 
 
 class NotExportable(Exception):
@@ -22,3 +26,19 @@ def check_exportable(run_id: str) -> None:
             "An export would either carry the withheld text or fail to verify. "
             "The run can still be read and verified here."
         )
+
+
+def check_experiment_exportable(experiment: Experiment) -> None:
+    """Raises `NotExportable` for any of its runs, or if nothing would vouch for a partly withheld design."""
+    runs = Run.objects.filter(cells__experiment=experiment)
+    for run_id in runs.exclude(board__withheld="[]").values_list("pk", flat=True):
+        check_exportable(run_id)
+    if not experiment.withheld_design or experiment.imported:
+        return
+    for run_id in runs.values_list("pk", flat=True):
+        if not any("seal" in entry.data for entry in records(run_id, Q(type="experiment"))):
+            raise NotExportable(
+                f"Experiment {experiment.id} cannot be exported. Part of its design is withheld, and its "
+                "runs are stored in record format 1, which vouches only for the design as a whole. "
+                "It can still be read and audited here."
+            )

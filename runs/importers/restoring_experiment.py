@@ -63,7 +63,8 @@ class ExperimentRestoration:
             stop_reason="" if whole else described.stop_reason or Experiment.StopReason.OWNER,
             finished=len(runs),
             tokens=sum(run.tokens for run in runs),
-            **Experiment.frozen(self.design) | {"size": len(cells)},
+            withheld_design=described.sealed_design,
+            **Experiment.frozen(self.design) | {"size": len(cells), "design_hash": described.design_hash},
         )
         try:
             with transaction.atomic():
@@ -92,7 +93,7 @@ def _design_in(folder: Path, described: Description) -> Design:
         design = Design.from_json(orjson.loads((folder / DESIGN).read_bytes()))
         places = {(cell.task, cell.arm, cell.repeat) for cell in described.cells}
         if (
-            design.digest == described.design_hash
+            (described.sealed_design or design.digest == described.design_hash)
             and len(places) == len(described.cells) > 0
             and all(task < len(design.tasks) and arm < len(design.arms) for task, arm, _ in places)
         ):

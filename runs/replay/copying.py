@@ -6,7 +6,7 @@ from typing import Any
 from boards.chain import Record, posted
 from boards.decisions import Preferences
 from boards.drafts import Draft
-from boards.posts import WITHHELD, post_id
+from boards.posts import post_id
 from boards.spans import from_spans, to_spans
 from boards.writer import Writer
 from runs.engine.turn_source import marking
@@ -57,8 +57,7 @@ class Copier:
             return tuple(post_id(new) for new in self._mapped(numbers) if may_answer(post.author, new))
 
         parent = next(iter(ids([post.re_number] if post.re_number else [])), None)
-        text = WITHHELD if post.withheld else post.text
-        return {"kind": post.kind, "text": text, "to": post.to, "re": parent, "cites": ids(post.cites)}
+        return {"kind": post.kind, "text": post.text, "to": post.to, "re": parent, "cites": ids(post.cites)}
 
     def evidence(self, board: Writer, old: Record, turn: int | None = None) -> None:
         """A refusal, a notice, a tool's result, a held vote or an earlier edit."""

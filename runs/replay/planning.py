@@ -26,7 +26,7 @@ from runs.replay.models import Replay, terms_of
 from runs.replay.swaps import Changes, check_names, swapped_seat, with_task_values
 from runs.replay.terms import EarlierSeat, Seat, Swap, Terms
 from runs.replay.trust import adopted, needs_command_line, resolved, untrusted_in
-from runs.replay.withheld import scripts_withheld, withhold_as_source_does
+from runs.replay.withheld import scripts_withheld, withheld_fields, withhold_as_source_does
 from runs.spec.design_rules import prompt_problems
 from runs.spec.errors import Problem, SpecError
 from runs.spec.members import MemberSpec
@@ -96,6 +96,12 @@ def plan_replay(
         _refuse(set(prompt_problems(spec)).difference(prompt_problems(source.spec)))
     check_trust(spec, trusted=True)
     plan = Plan(source, spec, terms, trusted, list(stints_of(source, seats, terms)))
+    if plan.stints:
+        fix = "is withheld, so members would not be asked what they were; swap it, or replay with no change"
+        _refuse(
+            Problem(field, fix)
+            for field in withheld_fields(spec.model_dump(mode="json", exclude_defaults=True))
+        )
     if not trusted:
         _check_seats(plan, changes)
     return plan

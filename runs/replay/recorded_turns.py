@@ -8,6 +8,7 @@ from collections import Counter, deque
 from typing import Any
 
 from boards.chain import Record
+from boards.masking import without_texts
 from boards.posts import is_member
 from boards.writer import Writer
 from runs.engine.bounds import bounds_reached
@@ -22,7 +23,7 @@ from runs.replay.copying import Copier
 from runs.replay.models import replay_of
 from runs.replay.planning import spec_in
 from runs.replay.reuse import Reuse
-from runs.replay.source import Source, masked, place_of
+from runs.replay.source import Source, place_of
 from runs.replay.trust import untrusted_in
 from runs.replay.withheld import withhold_as_source_does
 from runs.spec.members import MemberSpec
@@ -84,7 +85,7 @@ class RecordedTurns(TurnSource):
                 self.hidden.update(data["seqs"])
 
     def as_shown(self, record: Record) -> Record:
-        return masked(record) if record.seq in self.hidden else record
+        return without_texts(record) if record.seq in self.hidden else record
 
     def needs_call(self, call: Call) -> bool:
         return not (self.terms.exact or self.reuse.recorded(call))

@@ -7,7 +7,8 @@ from typing import Any
 
 from django.db.models import Q
 
-from boards.posts import WITHHELD, post_id
+from boards.masking import Withheld
+from boards.posts import post_id
 from boards.reading import records
 from boards.text import listed
 from runs.meeting.comparison import Comparison, compare
@@ -34,7 +35,7 @@ class Report:
         for pair in whole.pairs:
             # A copy from before the withholding would give the text away, standing next to it.
             if pair.source and pair.source.withheld and pair.replay and pair.replay.reused:
-                pair.replay.text, pair.replay.withheld = WITHHELD, True
+                Withheld({pair.replay.seq}).mask_post(pair.replay)
         if run.closed:
             return whole
         # What a live replay has yet to say is not missing.

@@ -1,10 +1,10 @@
 """A finished run's record, arranged for replaying. Withheld texts are masked in all of it."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from boards.chain import Record
-from boards.posts import RUNNER, WITHHELD
+from boards.masking import without_texts
+from boards.posts import RUNNER
 from boards.reading import records
 from runs.meeting.comparison import places
 from runs.record.transcript import Call, Transcript
@@ -18,10 +18,6 @@ type CallPlace = tuple[str, int, int]
 
 def place_of(call: Call) -> CallPlace:
     return call.started.member, call.started.data["round"], call.started.data["attempt"]
-
-
-def masked(record: Record) -> Record:
-    return replace(record, texts=dict.fromkeys(record.texts, WITHHELD), withheld=True)
 
 
 class Source:
@@ -39,7 +35,7 @@ class Source:
         whole = list(records(run_id))
         hidden = {seq for record in whole for seq in self.secrets.seqs_in(record)}
         for record in whole:
-            self._add(masked(record) if record.seq in hidden else record)
+            self._add(without_texts(record) if record.seq in hidden else record)
         self.closed = next(record for record in reversed(whole) if record.type == "closed")
         self.calls = {place_of(call): call for call in self.transcript.calls.values()}
         self.places = places(self.transcript.posts)

@@ -1,12 +1,16 @@
 """Keeps what was withheld in a run from coming back in its replays."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from django.db.models import Q
 
 from boards.chain import Record
+from boards.details import details_in
+from boards.masking import is_masked
 from boards.posts import WITHHELD
-from boards.reading import sealed_entries, withheld_seqs
+from boards.reading import unmasked_records, withheld_seqs
 from boards.writer import Writer
 from runs.record.frozen_spec import SPEC_SEQ
 from runs.replay.models import Replay
@@ -19,8 +23,7 @@ class Secrets:
         self._withheld = {each: withheld_seqs(each) for each in _with_sources(run_id)}
         self._said: set[tuple[str, str]] = set()
         for each, seqs in self._withheld.items():
-            for _, sealed in sealed_entries(each, Q(seq__in=seqs)) if seqs else ():
-                record = sealed.open()
+            for record in unmasked_records(each, Q(seq__in=seqs)) if seqs else ():
                 self._said.update((record.member, text) for text in record.texts.values())
         self._said -= {(member, text) for member, text in self._said if text in ("", WITHHELD)}
 
@@ -42,13 +45,19 @@ class Secrets:
 
 
 def withhold_as_source_does(board: Writer, seqs: Iterable[int]) -> None:
-    reason = "It is withheld in the run that this one replays."
-    board.append("withheld", {"seqs": sorted(seqs), "by": "replay", "reason": reason})
+    board.withhold(seqs, by="replay", reason="It is withheld in the run that this one replays.")
 
 
 def scripts_withheld(run_id: str) -> bool:
     """In the run, or in one that it replays, whose scripts its spec repeats."""
     return any(SPEC_SEQ in withheld_seqs(each) for each in _with_sources(run_id))
+
+
+def withheld_fields(spec: Mapping[str, Any]) -> list[str]:
+    """The fields of a spec that hold a stand-in. A member would be sent that in place of the words."""
+    masked = (path for path, detail in details_in(spec).items() if is_masked(detail))
+    paths = (re.sub(r"/(\d+)", r"[\1]", path) for path in masked if path not in ("/name", "/folder"))
+    return [path[1:].replace("/", ".") for path in paths if "/replies" not in path]
 
 
 def _with_sources(run_id: str | None) -> list[str]:

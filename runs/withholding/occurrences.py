@@ -1,35 +1,43 @@
-"""Where else a text's words occur: in its run, in that run's replays, and in any run with a post of them."""
+"""Where else a text's words occur, in all the records, designs and comments that a person may see."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from heapq import nsmallest
-from typing import Any
+from itertools import batched, groupby
+from operator import and_, attrgetter, or_
 
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from boards.models import Role
+from boards.chain import Record
+from boards.details import with_details
+from boards.models import Entry, Role
 from boards.reading import records
 from runs.access import projects_for, runs_for
+from runs.experiments.access import experiments_for
+from runs.experiments.models import Experiment
 from runs.models import Run
 from runs.replay.models import Replay
 from runs.review.models import Comment
 from runs.search.excerpts import Piece, marked
-from runs.search.finding import Filters, search
-from runs.search.query import term_for
-from runs.withholding.search_terms import Needle, found_in
-from runs.withholding.subject import Subject
+from runs.withholding.designs import DesignSubject
+from runs.withholding.fields import A_NAME, RunFields, strings_in
+from runs.withholding.search_terms import MAX_NEEDLES, Needle, found_in
+from runs.withholding.subject import TEXTS, Part, Subject
 
 MAX_LISTED = 200
-# For runs that are not of the family, the search index is asked about the first few needles.
-SEARCHED_NEEDLES = 8
-SEARCHED_WORDS = 12
-SEARCHED_POSTS = 100
+SEARCHED = "every entry, comment and design in the projects that you may see"
+
+_SEQS_PER_QUERY = 500
+_WORDS_PER_NEEDLE = 3
 
 
 @dataclass(frozen=True, slots=True)
 class Occurrence:
-    run: Run
+    run: Run | None
     what: str
     author: str
     pieces: list[Piece]
@@ -38,47 +46,177 @@ class Occurrence:
     seq: int | None = None
     obstacle: str = ""
     """Why this person cannot withhold it."""
+    fields: Sequence[str] = ()
+    experiment: Experiment | None = None
+
+    @property
+    def place(self) -> str:
+        """As the page's form sends it."""
+        return f"{self.run.id}:{self.seq}" if self.run else f"{self.experiment and self.experiment.id}:design"
 
 
 @dataclass(frozen=True, slots=True)
 class Elsewhere:
     listed: list[Occurrence]
     more: bool
+    not_searched: list[str]
+    """Sentences that say what an empty list does not rule out."""
 
 
-def elsewhere(subject: Subject, user: User, words: str = "") -> Elsewhere:
-    """The sure ones come first, so that no number of stock phrases can push a key off the list."""
-    found = nsmallest(MAX_LISTED + 1, _occurrences(subject, user, subject.needles(words)), _rank)
-    return Elsewhere(found[:MAX_LISTED], len(found) > MAX_LISTED)
+def elsewhere(
+    subject: Subject | DesignSubject, user: User, words: str = "", *, before: bool = True
+) -> Elsewhere:
+    """The sure ones come first, so that no number of stock phrases can push a key off the list.
+
+    `before` a withholding, the parts that would go with the subject itself are left out.
+    """
+    needles = subject.needles(words)
+    own_parts = {part.path for part in subject.suggested(words)} if before else set()
+    search = _Search(subject, user, needles[:MAX_NEEDLES], own_parts)
+    found = nsmallest(MAX_LISTED + 1, _until_enough(search.occurrences()), _rank)
+    return Elsewhere(found[:MAX_LISTED], len(found) > MAX_LISTED, list(_not_searched(needles, words)))
 
 
 def _rank(place: Occurrence) -> tuple[bool, bool]:
     return not place.sure, bool(place.obstacle)
 
 
-def _occurrences(subject: Subject, user: User, needles: Sequence[Needle]) -> Iterator[Occurrence]:
-    managed = set(projects_for(user, Role.ADMIN).values_list("pk", flat=True))
-    sure = [needle for needle in needles if needle.sure]
-    family = _with_replays([subject.run.id])
-    ids = _with_replays([*family, *_runs_with_posts(user, sure)])
-    visible = runs_for(user).in_bulk(ids)
-    for run in (visible[id] for id in ids if id in visible):
-        obstacle = "" if run.project_id in managed else f"Ask an admin of project {run.project.slug}."
+def _until_enough(places: Iterable[Occurrence]) -> Iterator[Occurrence]:
+    """Stops once no further place could be listed."""
+    best = 0
+    for place in places:
+        yield place
+        best += not any(_rank(place))
+        if best > MAX_LISTED:
+            return
+
+
+def _not_searched(needles: Sequence[Needle], words: str) -> Iterator[str]:
+    if not needles:
+        yield "Nothing was looked for, as the text is not stored here. Type the words to look for."
+    elif len(needles) > MAX_NEEDLES:
+        yield f"Only the first {MAX_NEEDLES} of its {len(needles):,} keys and sentences were looked for."
+    if needles and not words:
+        yield "A secret that is unlike a key, such as a password, is found by itself only if you type it."
+    if not all(needle.sure for needle in needles):
+        yield "Short texts and single sentences were looked for only in this run and its replays."
+    yield "Projects that you may not see were not searched."
+
+
+class _Search:
+    def __init__(
+        self, subject: Subject | DesignSubject, user: User, needles: list[Needle], own_parts: set[str]
+    ) -> None:
+        self.subject, self.user, self.needles = subject, user, needles
+        self.sure = [needle for needle in needles if needle.sure]
+        self.managed = set(projects_for(user, Role.ADMIN).values_list("pk", flat=True))
+        self.family = _with_replays(subject.run.id) if isinstance(subject, Subject) else []
+        self.own_parts = own_parts
+
+    def occurrences(self) -> Iterator[Occurrence]:
+        visible = runs_for(self.user)
+        family = visible.in_bulk(self.family)
+        for run in (family[id] for id in self.family if id in family):
+            yield from self._in_entries(run, records(run.id), self.needles)
         # Models repeat their sentences from run to run, so in an unrelated one that means nothing.
-        sought = needles if run.id in family else sure
-        yield from _in_record(run, sought, subject.seqs if run == subject.run else (), obstacle)
-        yield from _in_comments(run, sought)
+        for run_id, seqs in self._other_entries().items():
+            run = visible.get(pk=run_id)
+            for some in batched(sorted(seqs), _SEQS_PER_QUERY):
+                yield from self._in_entries(run, records(run_id, Q(seq__in=some)), self.sure)
+        yield from self._in_designs()
+        yield from self._in_comments()
+
+    def _other_entries(self) -> dict[str, list[int]]:
+        others = runs_for(self.user).exclude(pk__in=self.family).values("pk")
+        entries = Entry.objects.filter(_may_hold(self.sure, "texts", "body"), board_id__in=others)
+        seqs = defaultdict(list)
+        for run_id, seq in entries.order_by("id").values_list("board_id", "seq"):
+            seqs[run_id].append(seq)
+        return seqs
+
+    def _in_entries(self, run: Run, entries: Iterable[Record], needles: list[Needle]) -> Iterator[Occurrence]:
+        fields, subject = RunFields(run), self.subject
+        goes_too = subject.seqs if isinstance(subject, Subject) and subject.run == run else []
+        for record in entries:
+            if not found_in("\n".join([*record.texts.values(), *strings_in(record.data)]), needles):
+                continue
+            entry = Subject(run, record, fields)
+            own = {TEXTS} & self.own_parts if record.seq in goes_too else set()
+            if goes_too[-1:] == [record.seq]:
+                own = self.own_parts
+            parts = [part for part in entry.holding(needles) if part.path not in own]
+            for obstacle, alike in _by_obstacle(parts):
+                pieces, sure = _match("\n".join(part.text for part in alike), needles)
+                paths, obstacle = [part.path for part in alike], obstacle or self._gate(run)
+                what = entry.name_of(alike)
+                yield Occurrence(
+                    run, what, record.member, pieces, sure, entry.path, record.seq, obstacle, paths
+                )
+            names = "\n".join(_names_in(record))
+            if found_in(names, self.sure):
+                what = f"name in {entry.name}"
+                yield Occurrence(run, what, "", *_match(names, self.sure), "", record.seq, A_NAME)
+
+    def _in_designs(self) -> Iterator[Occurrence]:
+        subject = self.subject
+        for experiment in experiments_for(self.user).filter(_may_hold(self.sure, "design_text")):
+            design = DesignSubject(experiment)
+            is_subject = isinstance(subject, DesignSubject) and subject.experiment == experiment
+            own = self.own_parts if is_subject else ()
+            if parts := [p for p in design.parts if p.path not in own and found_in(p.text, self.sure)]:
+                pieces, sure = _match("\n".join(part.text for part in parts), self.sure)
+                obstacle, paths = self._gate(experiment) or parts[0].obstacle, [part.path for part in parts]
+                yield Occurrence(
+                    None, "design", "", pieces, sure, design.path, None, obstacle, paths, experiment
+                )
+
+    def _in_comments(self) -> Iterator[Occurrence]:
+        likely = Q(run_id__in=self.family) | _may_hold(self.sure, "text")
+        comments = Comment.objects.filter(likely, run__in=runs_for(self.user).values("pk"))
+        advice = "A comment is no part of the record: delete it instead."
+        for comment in comments.select_related("author", "run"):
+            needles = self.needles if comment.run_id in self.family else self.sure
+            if found_in(comment.text, needles):
+                match, path = _match(comment.text, needles), comment.get_absolute_url()
+                yield Occurrence(comment.run, "comment", comment.author.username, *match, path, None, advice)
+
+    def _gate(self, place: Run | Experiment) -> str:
+        return "" if place.project_id in self.managed else f"Ask an admin of project {place.project.slug}."
 
 
-def _runs_with_posts(user: User, needles: Sequence[Needle]) -> Iterator[str]:
-    for needle in needles[:SEARCHED_NEEDLES]:
-        term = term_for(" ".join(needle.text.split()[:SEARCHED_WORDS])[:1000])
-        yield from (hit.run.id for hit in search(user, [term], Filters(), limit=SEARCHED_POSTS).hits)
+def _by_obstacle(parts: Iterable[Part]) -> Iterator[tuple[str, list[Part]]]:
+    key = attrgetter("obstacle")
+    return ((obstacle, list(alike)) for obstacle, alike in groupby(sorted(parts, key=key), key))
 
 
-def _with_replays(ids: list[str]) -> list[str]:
-    known = dict.fromkeys(ids)
-    new = set(ids)
+def _names_in(record: Record) -> list[str]:
+    """The strings of an entry that are not details."""
+    return [] if record.type == "withheld" else strings_in(list(with_details(record.data, _nothing).values()))
+
+
+def _nothing(path: str, detail: object) -> None:
+    return None
+
+
+def _may_hold(needles: Sequence[Needle], *columns: str) -> Q:
+    """Narrows a search down in the database, and passes every row in which `found_in` would find a needle."""
+    options = [Q(pk__in=[])]
+    for needle in needles:
+        words = sorted(_plain_words(needle.text), key=len, reverse=True)[:_WORDS_PER_NEEDLE]
+        for column in columns:
+            holds = (Q(**{f"{column}__icontains": word}) for word in words)
+            options.append(reduce(and_, holds, Q(pk__isnull=False)))
+    return reduce(or_, options)
+
+
+def _plain_words(text: str) -> list[str]:
+    """JSON escapes other characters, and SQLite matches other letters only in the same case."""
+    plain = "".join(char if char.isascii() or char.lower() == char.upper() else " " for char in text)
+    return re.findall(r"[\w-]{1,200}", plain)
+
+
+def _with_replays(run_id: str) -> list[str]:
+    known, new = dict.fromkeys([run_id]), {run_id}
     while new:
         links = Replay.objects.filter(Q(run_id__in=new) | Q(source_id__in=new))
         new = {id for pair in links.values_list("run_id", "source_id") for id in pair} - known.keys()
@@ -86,42 +224,7 @@ def _with_replays(ids: list[str]) -> list[str]:
     return list(known)
 
 
-def _in_record(
-    run: Run, needles: Sequence[Needle], skip: Sequence[int], obstacle: str
-) -> Iterator[Occurrence]:
-    sure = [needle for needle in needles if needle.sure]
-    for record in records(run.id):
-        entry = Subject(run, record)
-        texts = "" if record.withheld or record.seq in skip else "\n".join(record.texts.values())
-        if match := _match(texts, needles):
-            yield Occurrence(run, entry.name, record.member, *match, entry.path, record.seq, obstacle)
-        if match := _match("\n".join(_strings(record.data)), sure):
-            what = f"details of {entry.name}" if entry.post_id else entry.name
-            hashed = (
-                "It is part of the hashed record, as specs, votes and keys are, so it cannot be withheld."
-            )
-            yield Occurrence(run, what, record.member, *match, "", record.seq, hashed)
-
-
-def _in_comments(run: Run, needles: Sequence[Needle]) -> Iterator[Occurrence]:
-    for comment in Comment.objects.filter(run=run).select_related("author"):
-        if match := _match(comment.text, needles):
-            path, advice = (
-                comment.get_absolute_url(),
-                "A comment is no part of the record: delete it instead.",
-            )
-            yield Occurrence(run, "comment", comment.author.username, *match, path, obstacle=advice)
-
-
-def _match(text: str, needles: Sequence[Needle]) -> tuple[list[Piece], bool] | None:
-    if found := found_in(text, needles):
-        return marked(text, [needle.pattern for needle in found]), any(needle.sure for needle in found)
-    return None
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _strings(inner)
+def _match(text: str, needles: Sequence[Needle]) -> tuple[list[Piece], bool]:
+    """The excerpt, and whether the match is a sure one."""
+    found = found_in(text, needles)
+    return marked(text, [needle.pattern for needle in found]), any(needle.sure for needle in found)

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from urllib.parse import unquote
 
-MAX_NEEDLES = 60
+MAX_NEEDLES = 200
 MAX_WORDS_CHARS = 2000
 # Shorter texts turn up by chance, as "DONE" and "VOTE: Rust" do.
 TELLING_CHARS = 30
 SENTENCE_WORDS = 6
 MARKED_CHARS = 300
 
-_TOKEN = re.compile(r"[A-Za-z0-9_+/-]{16,}")
+# A key may hold slashes and hyphens, or stand between them, as it does in an address.
+_KEY_SHAPES = [re.compile(f"[A-Za-z0-9{marks}]{{16,}}") for marks in ("_+/-", "_-", "")]
 _SENTENCE_END = re.compile(r"\n|[.!?]\s")
 
 
@@ -31,7 +33,10 @@ def folded(text: str) -> str:
 
 
 def keys_in(text: str) -> list[Needle]:
-    return [Needle(token.lower(), sure=True) for token in _TOKEN.findall(text) if _is_key_like(token)]
+    """Each key as it stands, and the parts of it that are like a key themselves."""
+    spellings = dict.fromkeys([unquote(text), text])
+    tokens = (token for each in spellings for shape in _KEY_SHAPES for token in shape.findall(each))
+    return _distinct(Needle(token.lower(), sure=True) for token in tokens if _is_key_like(token))
 
 
 def typed_needles(words: str) -> list[Needle]:
@@ -39,12 +44,13 @@ def typed_needles(words: str) -> list[Needle]:
 
 
 def needles_in(texts: Iterable[str]) -> list[Needle]:
+    """The surest first, since only the first `MAX_NEEDLES` are looked for."""
     texts = list(texts)
     keys = [key for text in texts for key in keys_in(text)]
     wholes = [Needle(folded(text), len(text) >= TELLING_CHARS) for text in texts]
     sentences = (folded(part).rstrip(".!?") for text in texts for part in _SENTENCE_END.split(text))
     longer = [Needle(part, sure=False) for part in sentences if len(part.split()) >= SENTENCE_WORDS]
-    return _distinct([*keys[: MAX_NEEDLES - len(wholes)], *wholes, *longer])
+    return _distinct([*keys, *wholes, *longer])
 
 
 def found_in(text: str, needles: Iterable[Needle]) -> list[Needle]:
@@ -57,4 +63,4 @@ def _is_key_like(token: str) -> bool:
 
 
 def _distinct(needles: Iterable[Needle]) -> list[Needle]:
-    return [needle for needle in dict.fromkeys(needles) if needle.text][:MAX_NEEDLES]
+    return [needle for needle in dict.fromkeys(needles) if needle.text]

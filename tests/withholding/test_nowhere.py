@@ -1,23 +1,8 @@
-"""After withholding, the text is nowhere. Routes come from the URLconf, so a new one is covered by itself."""
+"""After withholding, the text is nowhere."""
 
-import io
-import json
-import re
-import zipfile
-from itertools import product
-
-import httpx
-import pytest
-from django.contrib import admin
-from django.db.models import Q
-from django.urls import URLResolver, get_resolver, reverse
-from websockets.sync.client import connect
-
-from boards.models import Entry, Post
 from boards.reading import all_posts
 from boards.tokens import issue_member_token, issue_user_token
 from runs.engine.driving import drive
-from runs.experiments.models import Experiment
 from runs.export.exporting import export
 from runs.importers.importing import Import
 from runs.models import Run
@@ -25,63 +10,12 @@ from runs.record.verification import verify_run
 from runs.replay.planning import create_replay, plan_replay
 from tests.importers.samples import debate, saved
 from tests.support.api import Api
+from tests.support.leaks import SECRET, leaking, live_answers, paths_about
 from tests.support.model_server import ModelServer, Says, in_turn
 from tests.support.processes import Server, swarmboard
 from tests.support.runs import finished_run, script
 
-SECRET = "4f9a8b7c6d5e4f3a2b"
 LEAK = f"VOTE: Rust\nI found sk-{SECRET} in the marzipan file."
-
-
-@pytest.fixture
-def operator(user, client):
-    user.is_staff = user.is_superuser = True
-    user.save()
-    client.force_login(user)
-    client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {issue_user_token(user)}"
-    return client
-
-
-def routes(patterns=None, prefix="/"):
-    for pattern in patterns or get_resolver().url_patterns:
-        route = prefix + str(pattern.pattern)
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, route)
-        elif not route.startswith(("/admin/", "/^", "/api/v1/schema")):
-            yield route
-
-
-def paths_about(run):
-    entries = run.board.entries.filter(~Q(texts="{}") | Q(type="turn_started"))
-    values = {
-        "run_id": [run.id],
-        "post_id": [post.id for post in all_posts(run.id)],
-        "seq": list(entries.values_list("seq", flat=True)),
-        "experiment_id": list(Experiment.objects.values_list("pk", flat=True)),
-    }
-    for route in routes():
-        names = re.findall(r"<(?:\w+:)?(\w+)>", route)
-        for chosen in product(*(values.get(name, ()) for name in names)):
-            yield re.sub("<.*?>", "{}", route).format(*chosen)
-    yield from ("/search/?q=marzipan", "/api/v1/search?q=marzipan", "/admin/boards/post/?q=marzipan")
-    for model in admin.site._registry:
-        listing = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
-        yield listing
-        rows = {Entry: entries, Post: run.board.posts}.get(model, model.objects)
-        if model._meta.app_label in ("boards", "runs", "audit"):
-            yield from (f"{listing}{pk}/change/" for pk in rows.values_list("pk", flat=True))
-
-
-def body_of(response):
-    body = b"".join(response) if response.streaming else response.content
-    if not zipfile.is_zipfile(io.BytesIO(body)):
-        return body
-    archive = zipfile.ZipFile(io.BytesIO(body))
-    return b"".join(map(archive.read, archive.namelist()))
-
-
-def leaking(client, paths):
-    return {path for path in paths if SECRET.encode() in body_of(client.get(path))}
 
 
 def withhold_with_copies(user, run, post):
@@ -90,18 +24,6 @@ def withhold_with_copies(user, run, post):
     also = [{"run": copy["run"], "seq": copy["seq"]} for copy in copies]
     assert api.post(f"{path}/withhold", {"reason": "A key", "also": also}).json()["elsewhere"] == []
     return copies
-
-
-def live_answers(server, run, token, member_token):
-    """What the sockets and MCP hand over."""
-    for secret, query in ((token, "view=page"), (token, ""), (member_token, "")):
-        url, headers = f"{server.ws_url}/ws/runs/{run.id}?{query}", {"Authorization": f"Bearer {secret}"}
-        with connect(url, additional_headers=headers, proxy=None, open_timeout=60) as socket:
-            yield next(frame for frame in socket if json.loads(frame).get("posts"))
-    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "read", "arguments": {}}}
-    headers = {"Authorization": f"Bearer {member_token}", "Accept": "application/json, text/event-stream"}
-    yield httpx.post(f"{server.url}/mcp", json=call, headers=headers, timeout=60).text
-    yield Api(member_token).get(f"/runs/{run.id}/posts").text
 
 
 def test_a_leak_by_a_model_is_nowhere_afterwards(transactional_db, operator, user, tmp_path):

@@ -1,11 +1,15 @@
+import re
+
 import pytest
 
 from boards.models import Project
+from boards.posts import Posted
 from boards.reading import all_posts, records
 from boards.writer import write
 from runs.audit.models import AuditEvent
 from runs.engine.lifecycle import close_run
 from runs.kit.run_json import run_json
+from runs.models import Run
 from runs.record.verification import verify_run
 from runs.review.comments import add_comment
 from tests.pages.boards import open_run, say
@@ -91,11 +95,82 @@ def test_a_quoted_sentence_is_listed_but_not_taken_for_certain(user):
 
 
 def test_what_cannot_be_withheld_is_said(user):
-    run = open_run(goal=f"Sign in with {KEY}.")
+    vote = {"options": [KEY, "Go"]}
+    run = open_run("ann", f"bob-{KEY}", goal=f"Sign in with {KEY}.", vote=vote)
     say(run, ("ann", f"VOTE: {KEY}", {"kind": "result"}))
-    found = places(user, run)
-    assert [place["what"] for place in found] == ["spec entry", "details of post p1"]
-    assert all("cannot be withheld" in place["obstacle"] for place in found)
+    obstacles = {place["what"]: place["obstacle"] for place in places(user, run)}
+    assert obstacles.pop("goal in the spec") == ""
+    assert "name cannot be withheld" in obstacles.pop("name in spec")
+    assert "Close the run first" in obstacles.pop("vote.options[0] in the spec")
+    refused = Api(user).post(
+        f"/runs/{run.id}/entries/2/withhold", {"reason": "Why", "fields": ["/spec/vote/options/0"]}
+    )
+    assert "Close the run first" in refused.json()["error"]
+    close_run(run)
+    assert {place["obstacle"] for place in places(user, run) if "name" not in place["what"]} == {""}
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I called https://rpc.example.org/v2/aB3dE5fG7hJ9kL1mN3pQ5rS7 and it worked",
+        "https://example.org/hook?next=%2Fa%3FaB3dE5fG7hJ9kL1mN3pQ5rS7&x=1",
+        "See /keys/live-aB3dE5fG7hJ9kL1mN3pQ5rS7/raw",
+    ],
+)
+def test_a_key_inside_an_address_is_a_key(user, said):
+    run = open_run()
+    say(run, ("ann", said), ("bob", "Ann, aB3dE5fG7hJ9kL1mN3pQ5rS7 is your key, rotate it"))
+    assert [(place["what"], place["sure"]) for place in places(user, run)] == [("post p2", True)]
+    assert withhold(user, run, reason="It has aB3dE5fG7hJ9kL1mN3pQ5rS7").status_code == 400
+
+
+@pytest.mark.parametrize("words", [KEY, 'Пароль "тайна"', "密码 秘密", "100%_\\ sure"])
+def test_any_text_of_any_other_run_is_searched(run, user, words):
+    other = open_run()
+    with write(other.id) as board:
+        board.declare(Posted(1, "ann", "tell", "Nothing here"), extra=f"note: {words.upper()}")
+        board.append("turn", {"member": "bob"}, {"reply": words.replace(" ", "\n")})
+    found = places(user, run, words=words)
+    assert [place["what"] for place in found if place["run"] == other.id] == ["post p1", "raw reply"]
+
+
+def test_what_was_not_searched_is_said(user):
+    run = open_run()
+    say(run, ("ann", " ".join(f"key{number:016}" for number in range(300))))
+    answer = Api(user).post(f"/runs/{run.id}/posts/p1/occurrences", {}).json()
+    assert answer["elsewhere"] == []
+    assert "Only the first 200 of its 302" in answer["not_searched"][0]
+
+
+def test_a_long_vote_goes_with_the_last_post_that_shows_it(user):
+    run, vote = open_run("ann", "bob", "cy"), "the blue ocean strategy"
+    say(run, *((name, f"VOTE: {vote}", {"kind": "result"}) for name in ("ann", "bob")))
+    say(run, ("cy", "VOTE: 42", {"kind": "result"}))
+    withhold(user, run, "p1"), withhold(user, run, "p3")
+    assert [(post.vote, post.withheld) for post in all_posts(run.id)] == [
+        (vote, True),
+        (vote, False),
+        ("42", True),
+    ]
+    withhold(user, run, "p2")
+    assert [post.vote for post in all_posts(run.id)] == ["withheld #1", "withheld #1", "42"]
+    withhold(user, run, "p3", fields=["/vote"])
+    assert all_posts(run.id)[2].vote == "withheld #2"
+
+
+def test_the_page_ticks_only_the_field_with_the_key(user, signed_in):
+    run = open_run(members=[{"name": "ann", "kind": "external", "persona": f"Use {KEY}."}])
+    path = f"{run.get_absolute_url()}entries/2/withhold/"
+    ticked = re.findall(r'name="fields" value="(\S+)" checked', signed_in.get(path).text)
+    assert ticked == ["/spec/members/0/persona"]
+    html = signed_in.post(
+        path, {"withhold": "", "choosing": "", "reason": "A key", "fields": ticked}, follow=True
+    ).text
+    assert KEY not in html
+    assert " checked" not in html
+    run = Run.objects.get(pk=run.pk)
+    assert (run.goal, run.spec.members[0].persona) == ("Pick a language.", "[withheld]")
 
 
 def test_other_projects_keep_their_own_gate(run, user):

@@ -1,6 +1,6 @@
 from runs.experiments import actions
 from runs.experiments.freezing import freeze
-from tests.access.routes import RUNNER, SIGNED_IN, VIEWER, api, page
+from tests.access.routes import ADMIN, RUNNER, SIGNED_IN, VIEWER, api, page
 from tests.access.tables.starting import RUNNER_ANYWHERE
 from tests.access.world import GOLD, RUN_NAME
 
@@ -40,4 +40,8 @@ ROUTES = [
     ),
     api("POST /experiments/{experiment}/stop", RUNNER, make=started),
     api("POST /experiments/{experiment}/resume", RUNNER, make=stopped),
+    page("GET /experiments/{experiment}/withhold/", ADMIN, make=stopped),
+    page("POST /experiments/{experiment}/withhold/", ADMIN, make=stopped, body={"reason": "A key"}),
+    api("POST /experiments/{experiment}/withhold", ADMIN, make=stopped, body={"reason": "A key"}),
+    api("POST /experiments/{experiment}/occurrences", ADMIN, make=stopped),
 ]
