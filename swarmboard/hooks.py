@@ -11,6 +11,7 @@ HOOKS = {
     "run_json": ["runs.replay.report.replay_json"],
     # (run) -> further tabs of the run's page, as names and paths. Share links get none of them.
     "run_tabs": [
+        "runs.changes.views.changes_tab",
         "runs.evidence.views.evidence_tab",
         "runs.review.views.tab.review_tab",
         "runs.importers.views.source_tab",

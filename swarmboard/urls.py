@@ -24,6 +24,7 @@ urlpatterns = [
     # Before the run's own pages, which would take "new" for an id.
     path("", include("runs.starting.urls")),
     path("", include("runs.pages.urls")),
+    path("", include("runs.changes.urls")),
     path("", include("runs.evidence.urls")),
     path("", include("runs.experiments.urls")),
     path("", include("runs.export.urls")),

@@ -14,6 +14,7 @@ from boards.votes import VoteRule
 from boards.writer import Writer, write, write_new
 from runs.audit.trail import audit
 from runs.engine.steps import steps_of
+from runs.engine.watched_workspace import record_unfinished_changes
 from runs.models import Run
 from runs.models.run import INTERRUPTED_ENDS
 from runs.record import summary
@@ -65,6 +66,7 @@ def close_run(run: Run, end_reason: str = "owner", **details: Any) -> None:
 def close_on(board: Writer, run: Run, end_reason: str, *, error: str = "", **details: Any) -> None:
     """`details` join the closing entry: `verified` for a claim, `by` for a person's close."""
     spec, state = run.spec, board.state
+    record_unfinished_changes(run, board)
     steps_of(run).before_close(run, board)
     outcome = summary.outcome(state, votes_asked=spec.vote_rule is not None, gold=spec.gold)
     if state.spoiled or _was_interrupted(run, state, end_reason):

@@ -15,6 +15,7 @@ from boards.writer import Superseded, write
 from runs.engine.driver import Driver
 from runs.engine.leases import Lease
 from runs.engine.lifecycle import close_on
+from runs.engine.watched_workspace import WatchedWorkspace, watched_workspace
 from runs.engine.work import Interruption, Needs, Work
 from runs.engine.workspace import has_workspace, prepare_workspace
 from runs.members.base import SetupError
@@ -36,6 +37,7 @@ class RunWork(Work):
         self.run, self.watcher = run, watcher
         self.opened_at = time.monotonic()
         self._driver: Driver | None = None
+        self._watched: WatchedWorkspace | None = None
         self._driver_is_stale = self._is_prepared = self._is_resting = False
         self._owes_loss = lease.follows_a_loss
         self._watcher_error: Exception | None = None
@@ -52,6 +54,7 @@ class RunWork(Work):
         """Runs on another thread, as it may copy many files, and so must not use the database."""
         if has_workspace(self.run.spec) and not self.run.closed:
             prepare_workspace(self.run.id, self.run.spec, resuming=self.run.status == Status.RUNNING)
+            self._watched = watched_workspace(self.run)
 
     def new_driver(self) -> Driver:
         path = self.run.declared.driver

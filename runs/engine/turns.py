@@ -12,6 +12,7 @@ from runs.engine.acting import Acting
 from runs.engine.jobs import Job, Jobs
 from runs.engine.losses import loss_facts
 from runs.engine.turn_source import TurnSource
+from runs.engine.watched_workspace import WatchedMember, watched_workspace
 from runs.engine.wording import Wording
 from runs.engine.workspace import has_workspace, workspace_of
 from runs.members.base import Member, Reply, Turn, TurnError
@@ -20,6 +21,7 @@ from runs.models import Run
 from runs.record.transcript import Call, Transcript, reply_facts, reply_texts
 from runs.spec.arrangement import seating_of
 from runs.spec.members import ModelSpec
+from runs.spec.private_addresses import without_private_addresses
 from runs.system.address import public_url
 
 FAILURES_TO_DROP = 3
@@ -32,6 +34,7 @@ class Turns:
         self.source = source
         self.run, self.spec, self.transcript, self.jobs = run, run.spec, transcript, jobs
         self.seats = {member.name: member for member in run.spec.members}
+        self.watched = watched_workspace(run)
         self.member = cache(self.build)
         self._environment = cache(self._issue_credentials)
         self._wording: Wording | None = None
@@ -46,7 +49,9 @@ class Turns:
     def build(self, name: str) -> Member:
         if problem := self.source.why_not_callable(self.seats[name]):
             return Unusable(problem)
-        return build_member(self.seats[name], self.spec, trusted=self.run.trusted)
+        member = build_member(self.seats[name], self.spec, trusted=self.run.trusted)
+        watched = self.seats[name].declared.runs_program and self.watched
+        return WatchedMember(member, watched) if watched else member
 
     def begin(self, board: Writer, name: str, closing_words: str = "", *, attempt: int = 0) -> None:
         """Records the prompt, and queues the call. The goal goes with the first one that is answered."""
@@ -138,6 +143,8 @@ class Turns:
     def settle(self, board: Writer, name: str, job: Job, *, act: bool = True) -> None:
         call = self.transcript.conversations[name].pending
         assert call is not None
+        if self.watched:
+            self.watched.record_changes(board, name)
         place = {key: call.started.data.get(key) for key in ("round", "turn", "attempt")}
         place |= {"started": call.started.seq, "ms": job.ms}
         if job.error is not None:
@@ -172,7 +179,8 @@ class Turns:
     def _explain(self, error: BaseException) -> str:
         if isinstance(error, TimeoutError):
             return f"No reply within the time limit of {self.spec.turn_timeout}."
-        return str(error) if isinstance(error, TurnError) else f"{type(error).__name__}: {error}"
+        words = str(error) if isinstance(error, TurnError) else f"{type(error).__name__}: {error}"
+        return without_private_addresses(words)
 
     def _issue_credentials(self, name: str) -> dict[str, str]:
         return {

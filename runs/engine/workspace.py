@@ -1,14 +1,13 @@
 """The folder in which a goal run's commands and its verifier work."""
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from runs.members.base import SetupError
+from runs.members.confining import private_files
 from runs.spec.run import RunSpec
+from runs.system.sandbox import workspaces_folder
 
 
 def workspace_of(run_id: str, spec: RunSpec) -> Path:
@@ -32,7 +31,7 @@ def prepare_workspace(run_id: str, spec: RunSpec, *, resuming: bool) -> None:
     if resuming or folder != _private_folder(run_id):
         raise SetupError(f"The workspace {folder} is missing. Every worker must be able to reach it.")
     try:
-        _create(folder, spec.workspace)
+        _create(folder, spec.workspace, private_files(spec))
     except OSError as error:
         raise SetupError(f"The workspace {folder} could not be made: {error}") from error
 
@@ -43,18 +42,20 @@ def remove_workspace(run_id: str) -> None:
 
 
 def _private_folder(run_id: str) -> Path:
-    # Outside the data folder, which holds the record and the secret key.
-    root = os.environ.get("SWARMBOARD_WORKSPACES") or user_cache_path("swarmboard-workspaces")
-    return Path(root).absolute() / run_id
+    return workspaces_folder() / run_id
 
 
-def _create(folder: Path, template: str | None) -> None:
+def _create(folder: Path, template: str | None, private: list[Path]) -> None:
     """Whole or not at all, so that a worker killed in the middle leaves no half copy to be resumed in."""
+
+    def private_among(parent: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(parent, name) in private]
+
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch) / "workspace"
         if template:
-            shutil.copytree(template, draft, symlinks=True)
+            shutil.copytree(template, draft, symlinks=True, ignore=private_among)
         else:
             draft.mkdir()
         draft.rename(folder)

@@ -27,6 +27,7 @@ _FIXED = {
     "committed": ("Committed", "had its new reply acted on, in the source's order."),
     "carried_over": ("Carried over", "was copied from the source's record."),
     "experiment": ("Experiment", "The run took its place in an experiment."),
+    "workspace": ("Workspace", "The protected files and the tests were noted, for the verifier to compare."),
     "claims_cleared": ("Cleared", "The verifier failed, so all claims were cleared."),
 }
 
@@ -95,6 +96,13 @@ def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
             return "Failed", f"The verifier failed the work: {why_it_failed(data)}.", "bad"
         case "withheld":
             return "Withheld", f"Texts were withheld from entry {listed([*map(str, data['seqs'])])}.", "warn"
+        case "changes":
+            tests = _part(", of which {} look like tests", data["tests"])
+            return (
+                "Changes",
+                f"had a turn in which files changed: {data['files']}{tests}.",
+                "warn" * bool(tests),
+            )
         case "grade":
             return "Grade", "The hidden grader ran, after the close."
         case "imported":

@@ -156,8 +156,11 @@ def _controls(experiment: Experiment, cell: Cell, entries: Sequence[Record]) -> 
     first = {entry.type: entry for entry in reversed(entries)}
     if "experiment" not in first or first["experiment"].data != membership(experiment, cell):
         yield "Its chain does not name this design, task, arm and repeat."
-    recorded = stored_spec(spec_of(first["spec"])).model_dump(mode="json")
-    expected = experiment.design.run_spec(cell.place, experiment.folder).model_dump(mode="json")
+    # What is hidden follows from which files are on this machine now, and not from the design alone.
+    recorded = stored_spec(spec_of(first["spec"])).model_dump(mode="json", exclude={"hidden"})
+    expected = experiment.design.run_spec(cell.place, experiment.folder).model_dump(
+        mode="json", exclude={"hidden"}
+    )
     if first["spec"].withheld:
         expected = without_scripts(expected)
     if differing := list(_differences(recorded, expected)):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import rfc8785
 
-from runs.experiments.frozen_files import digest_of_json
+from runs.experiments.frozen_files import digest_of_json, files_named_in
 from runs.spec.files import resolve_paths
 from runs.spec.members import kind_of
 from runs.spec.run import RunSpec, stored_spec
@@ -122,7 +122,25 @@ class Design:
             data["seed"] = draw("seating", *block, data.get("seed", 0))
         own_fields = {key: task[key] for key in ("id", "goal", "gold") if key in task}
         data = with_task(data, {**task.get("values", {}), **own_fields}, goal=task["goal"])
-        return stored_spec(resolve_paths(data, Path(folder)) if folder else data)
+        if folder:
+            data = self._with_answers_hidden(resolve_paths(data, Path(folder)), Path(folder))
+        return stored_spec(data)
+
+    def graders_files(self, folder: Path) -> list[str]:
+        """The frozen files that no member or check is run from, such as the grader and what it imports."""
+        if self.grader is None:
+            return []
+        runs = [arm.run for arm in self.arms]
+        lines = [line for run in runs for line in run.get("until", ())]
+        lines += [member.get("command", "") for run in runs for member in run["members"]]
+        in_use = {name for line in set(lines) for name in files_named_in(line, folder)}
+        in_use |= {holder.get("workspace", "") for holder in (*runs, *self.tasks)}
+        return [name for name in self.files if name not in in_use]
+
+    def _with_answers_hidden(self, run: dict[str, Any], folder: Path) -> dict[str, Any]:
+        names = [*self.graders_files(folder), *([self.tasks_file["name"]] if self.tasks_file else [])]
+        hidden = [*run.get("hidden", ()), *(str(folder / name) for name in names)]
+        return {**run, "hidden": hidden} if hidden and "folder" in run else run
 
     def arm_specs(self, folder: str = "") -> list[RunSpec]:
         """One run of each arm, for what all of that arm's runs have in common."""

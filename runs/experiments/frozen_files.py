@@ -13,11 +13,10 @@ from typing import Any
 import rfc8785
 
 from runs.formats.files import file_digest
+from runs.system.programs import FROM_SPEC_DIR, WORD, unquoted
 
 SPEC_DIR = "$SWARMBOARD_SPEC_DIR"
 
-_WORD = re.compile(r"""(?P<output>>\s*)?(?:"[^"]*"|'[^']*'|[^\s;&|<>()"'=])+""")
-_FROM_SPEC_DIR = re.compile(r"\$\{?SWARMBOARD_SPEC_DIR\}?/")
 _SHELL_WORDS = frozenset({"!", ".", "{", "case", "cd", "exec", "exit", "export", "for", "if", "set", "while"})
 _CACHES = frozenset({"__pycache__", ".git", ".pytest_cache"})
 _COARSEST_TICK_SECONDS = 2
@@ -25,8 +24,8 @@ _COARSEST_TICK_SECONDS = 2
 
 def files_named_in(command: str, folder: Path) -> Iterator[str]:
     """The words of a command line that are paths from `folder` to a file, but for those it writes to."""
-    for word in _WORD.finditer(command):
-        name = _FROM_SPEC_DIR.sub("", _unquoted(word))
+    for word in WORD.finditer(command):
+        name = FROM_SPEC_DIR.sub("", unquoted(word))
         if not word["output"] and os.path.isfile(folder / name):  # noqa: PTH113 (never raises)
             yield name
 
@@ -35,28 +34,24 @@ def anchored(command: str, folder: Path, workspaces: Collection[Path]) -> str:
     """The command, able to find the files beside the spec from inside a run's own workspace."""
 
     def anchor(word: re.Match[str]) -> str:
-        name = _unquoted(word)
+        name = unquoted(word)
         beside_spec = name in named and not Path(name).is_absolute() and not word["output"]
         if beside_spec and not any((workspace / name).exists() for workspace in workspaces):
             return f'"{SPEC_DIR}"/{word[0]}'
         return word[0]
 
     named = set(files_named_in(command, folder))
-    return _WORD.sub(anchor, command)
+    return WORD.sub(anchor, command)
 
 
 def is_missing(command: str, folder: Path) -> bool:
     """Whether the line begins with a program that is neither on the PATH nor runnable beside the spec."""
-    first = _WORD.match(command)
+    first = WORD.match(command)
     if first is None or command[first.end() :].startswith("="):
         return False
-    name = _FROM_SPEC_DIR.sub(lambda _: f"{folder}/", _unquoted(first))
+    name = FROM_SPEC_DIR.sub(lambda _: f"{folder}/", unquoted(first))
     in_workspace = "/" in name and not name.startswith("/")
     return not (in_workspace or name in _SHELL_WORDS or name.startswith("$") or shutil.which(name))
-
-
-def _unquoted(word: re.Match[str]) -> str:
-    return word[0].replace('"', "").replace("'", "")
 
 
 def digest_of(path: Path) -> str:

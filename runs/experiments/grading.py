@@ -1,9 +1,9 @@
 """The hidden grader: a command that judges a run once it has closed, and no member is left to see it."""
 
 import json
-import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,12 @@ from runs.experiments.frozen_files import is_missing
 from runs.experiments.models import Cell, Experiment
 from runs.kit.run_json import run_json
 from runs.members.command import CANNOT_START
+from runs.members.confining import sandbox_for
 from runs.models import Run
-from runs.spec.server_config import load_operator
+from runs.spec.server_config import Command, load_operator
 from runs.spec.until import parse_duration
 from runs.system.processes import Finished, run_command
+from runs.system.sandbox import Sandbox
 
 MOST_OUTPUT_BYTES = 4000
 
@@ -42,7 +44,7 @@ def grader_for(experiment: Experiment, cell: Cell, run: Run) -> Callable[[], Awa
 
 async def _run_grader(experiment: Experiment, run: Run, brief: dict[str, Any]) -> Finished:
     design = experiment.design
-    grader = load_operator().check_for(design.grader or "", trusted=experiment.trusted)
+    grader = load_operator().check_for(design.grader or "", run.spec.check, trusted=experiment.trusted)
     task, workspace = brief["task"], workspace_of(run.id, run.spec)
     given = {
         "SPEC_DIR": experiment.folder,
@@ -50,24 +52,33 @@ async def _run_grader(experiment: Experiment, run: Run, brief: dict[str, Any]) -
         "GOLD": task["gold"],
         "ANSWER": brief["answer"],
     }
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
-        running = run_command(
+    try:
+        finished = await run_command(
             grader.command,
+            sandbox=_sandbox(experiment, run, grader),
             stdin=json.dumps(brief),
-            cwd=workspace if workspace.is_dir() else empty,
+            cwd=workspace if workspace.is_dir() else None,
             env={f"SWARMBOARD_{name}": value for name, value in given.items() if value},
             pass_env=grader.pass_env,
             timeout=parse_duration(design.grader_timeout),
             max_output=MOST_OUTPUT_BYTES,
         )
-        try:
-            finished = await running
-        except OSError as error:
-            raise GraderError(f"The grader could not be started: {error}") from error
+    except OSError as error:
+        raise GraderError(f"The grader could not be started: {error}") from error
     # The same exit status comes from a sound grader that calls a program which the members never wrote.
     if finished.code in CANNOT_START and is_missing(grader.command, Path(experiment.folder)):
         raise GraderError(f"The grader could not be started: {finished.stderr.strip()}")
     return finished
+
+
+def _sandbox(experiment: Experiment, run: Run, grader: Command) -> Sandbox | None:
+    """It runs the members' code, so it gets what they got, and its own files."""
+    sandbox = sandbox_for(grader, run.spec)
+    if sandbox is None or not experiment.folder:
+        return sandbox
+    folder = Path(experiment.folder)
+    own = (folder / name for name in experiment.design.graders_files(folder))
+    return replace(sandbox, spec_folder=folder, readable=(*sandbox.readable, *own))
 
 
 def _brief(experiment: Experiment, cell: Cell, run: Run) -> dict[str, Any]:
@@ -93,6 +104,7 @@ def read_grade(finished: Finished) -> dict[str, Any]:
         "score": float(passed) if printed is None or finished.timed_out else printed,
         "exit_code": finished.code,
         "problem": problem,
+        **({} if finished.confined else {"sandbox": False}),
     }
 
 

@@ -6,6 +6,7 @@ That is what lets another worker resume a run, and a replay reuse a turn.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from boards.causes import Cause
@@ -58,6 +59,8 @@ class Turn:
     gold: str | None = None
     """Given to simulated members alone, whose skill is defined by it."""
     workspace: str | None = None
+    protected: tuple[Path, ...] = ()
+    """The files and folders of the workspace that it must leave as they are."""
     environment: Callable[[], Mapping[str, str]] = dict
     """The board's URL and the member's token, for a command."""
 
@@ -81,6 +84,8 @@ class Reply:
     """Dollars, or None if they are not known."""
     usage_estimated: bool = False
     """The server reported no tokens, so they were worked out from the lengths of the texts."""
+    stderr: str = ""
+    """The end of what a command wrote to its standard error."""
 
     @property
     def usage(self) -> dict[str, Any]:

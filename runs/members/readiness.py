@@ -1,12 +1,17 @@
 """Finds what is sure to stop a member in this process, before a run is stored."""
 
 from runs.members.build import Unusable, build_member
+from runs.members.confining import check_confinable
 from runs.spec.errors import Problem, SpecError
 from runs.spec.run import RunSpec
 
 
 def check_ready(spec: RunSpec, source: str | None = None) -> None:
-    """Raise SpecError for a model with no address, key or client library. It calls no server."""
+    """Raise SpecError for a model with no address, key or client library, or a command with no sandbox.
+
+    It calls no server.
+    """
+    check_confinable(spec, source)
     models = {
         f"members[{index}]": seat for index, seat in enumerate(spec.members) if seat.declared.calls_model
     }

@@ -9,6 +9,7 @@ from boards.reading import records
 from runs.models import Run
 from runs.record.counting import votes_of
 from runs.record.faults import faults_of, spoiling_words
+from runs.record.tampering import tests_were_changed
 from runs.spec.private_addresses import without_private_addresses
 
 ENDINGS = {
@@ -60,7 +61,10 @@ def outcome_sentence(run: Run, history: list[Ballot]) -> str:
         return f"{_spoiling(run)} It is neither right nor wrong."
     verdict = {True: "Correct.", False: "Wrong." if run.answer else "", None: ""}[run.correct]
     tally = _agreement(run, history, votes) if run.converged else _lead(run, votes, voters)
-    return " ".join(filter(None, [_ending(run), tally, decision, verdict]))
+    ending = _ending(run)
+    if tests_were_changed(run):
+        ending = f"{ending.removesuffix('.')}, but files that look like tests were changed."
+    return " ".join(filter(None, [ending, tally, decision, verdict]))
 
 
 def trouble_words(run: Run) -> str:

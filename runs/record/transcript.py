@@ -38,7 +38,7 @@ def reply_facts(reply: Reply) -> dict[str, Any]:
 def reply_texts(reply: Reply) -> dict[str, str]:
     """The texts of a `turn` entry. `Call.as_reply` reads them back."""
     tool_calls = json.dumps([*map(asdict, reply.tool_calls)], ensure_ascii=False) if reply.tool_calls else ""
-    optional = {"reasoning": reply.reasoning, "tool_calls": tool_calls}
+    optional = {"reasoning": reply.reasoning, "tool_calls": tool_calls, "stderr": reply.stderr}
     return {"reply": reply.text, **{name: text for name, text in optional.items() if text}}
 
 

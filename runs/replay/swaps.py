@@ -17,7 +17,18 @@ type Changes = Mapping[str, Mapping[str, Any]]
 
 _PROVIDERS = ("openai", "anthropic", "google")
 _PROMPT = "prompts."
-_TYPED_AS_JSON = ("replies", "arguments", "reads", "muted", "prompts", "pass_env")
+_TYPED_AS_JSON = (
+    "replies",
+    "arguments",
+    "reads",
+    "muted",
+    "prompts",
+    "pass_env",
+    "readable",
+    "writable",
+    "sandbox",
+    "network",
+)
 
 
 def read_swaps(typed: Iterable[str], roster: Sequence[str]) -> Changes:

@@ -67,6 +67,9 @@ def load_spec(path: str | Path, overrides: Mapping[str, Any] | None = None) -> R
     if given.get("initiation_policy") == "all" and "policy_seed" not in given:
         data.pop("policy_seed", None)
     spec = parse_spec(resolve_paths(data, Path(path).parent), source=str(path))
+    if spec.folder and spec.declared.gives_turns and ".toml" not in Path(path).name:
+        # Files that are named as TOML are found beside the spec, when a command starts.
+        spec = spec.model_copy(update={"hidden": (*(spec.hidden or ()), str(Path(path).resolve()))})
     if spec.workspace and not Path(spec.workspace).is_dir():
         problem = Problem("workspace", f"{spec.workspace} is not a folder; create it or correct the path")
         raise SpecError([problem], str(path))

@@ -23,6 +23,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from boards.names import name_problem
+from runs.spec.confinement import Confinement
 from runs.spec.kinds import Kind
 from runs.spec.templates import MOST_VARIABLES, variables_in
 
@@ -216,7 +217,7 @@ class ModelSpec(ModelChoice, MemberSpec):
 
 
 @register_kind
-class CommandSpec(MemberSpec):
+class CommandSpec(MemberSpec, Confinement):
     declared = Kind(
         builder="runs.members.command.build",
         web_fields=("command",),

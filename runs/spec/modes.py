@@ -8,7 +8,7 @@ from runs.spec.until import Until
 DEFAULT_CLAIM = "DONE"
 DEFAULT_GOAL_SECONDS = 3600.0
 
-TURN_FIELDS = ("turn_timeout", "workspace", "copy_workspace")
+TURN_FIELDS = ("turn_timeout", "workspace", "copy_workspace", "protect", "hidden", "check")
 KEY_FIELDS = ("keys", "max_keys_per_member")
 DESIGN_FIELDS = ("protocol", "topology", "order", "window", "anonymous", "seed", "prompts")
 POLICY_FIELDS = ("initiation_policy", "termination_policy", "routing")

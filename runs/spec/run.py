@@ -25,6 +25,7 @@ from boards.keys import KEY_FORM, is_key
 from boards.rules import Caps
 from boards.votes import VoteRule, normalise_answer, pattern_problem
 from runs.formats.typed_float import TypedFloat
+from runs.spec.confinement import Confinement, Paths, Patterns
 from runs.spec.design_rules import prompt_problems
 from runs.spec.errors import Problem, SpecError, suggest, validated
 from runs.spec.harness import HARNESS_MODES, LARGEST_SEED, Initiation, Policy, Routing, Termination
@@ -199,6 +200,12 @@ class RunSpec(_Table):
     routing: Routing | None = None
     workspace: Line | None = None
     copy_workspace: bool = False
+    protect: Patterns | None = None
+    """Files of the workspace that members cannot change, besides those on the check's command line."""
+    hidden: Paths | None = None
+    """Files that commands cannot read, besides the specs and task files in `folder`."""
+    check: Confinement | None = None
+    """What the run's check, and an experiment's grader, may reach."""
     judge: JudgeSpec | None = None
     check_every: Duration | None = None
     check_timeout: Duration = "10m"

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from django.conf import settings
 from pydantic import Field, StringConstraints
 
+from runs.spec.confinement import Confinement
 from runs.spec.errors import Problem, SpecError, validated
 from runs.spec.files import read_toml
 from runs.spec.members import (
@@ -22,7 +23,7 @@ FILE_NAME = "swarmboard.toml"
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")]
 
 
-class Command(Table):
+class Command(Confinement):
     command: CommandLine
     pass_env: VariableNames = ()
 
@@ -53,13 +54,16 @@ class Operator(Table):
     def command_for(self, member: CommandSpec, *, trusted: bool = True) -> Command:
         if not trusted:
             _require("command", member.command, self.commands)
-        defined = self.commands.get(member.command) or member
-        return Command(command=defined.command, pass_env=(*defined.pass_env, *member.pass_env))
+        defined = self.commands.get(member.command) or Command.model_construct(command=member.command)
+        own = member.on_top_of(defined) if trusted else {}
+        return defined.model_copy(update={**own, "pass_env": (*defined.pass_env, *member.pass_env)})
 
-    def check_for(self, line: str, *, trusted: bool = True) -> Command:
+    def check_for(self, line: str, own: Confinement | None = None, *, trusted: bool = True) -> Command:
+        """The operator's check of that name, or else the line, with the spec's `[check]` table on top."""
         if not trusted:
             _require("check", line, self.checks)
-        return self.checks.get(line) or Command.model_construct(command=line)
+        defined = self.checks.get(line) or Command.model_construct(command=line)
+        return defined.model_copy(update=own.on_top_of(defined)) if own and trusted else defined
 
 
 def parse_operator(data: Mapping[str, Any], source: str | None = None) -> Operator:

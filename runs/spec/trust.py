@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from django.conf import settings
+from pydantic import BaseModel
 
 from boards.rules import Caps
 from runs.spec.errors import Problem, SpecError
@@ -12,7 +13,6 @@ from runs.spec.members import (
     MODEL_WEB_FIELDS,
     MemberSpec,
     ModelChoice,
-    Table,
 )
 from runs.spec.run import RunSpec
 from runs.spec.server_config import Ceilings, Operator, load_operator, undefined_name
@@ -69,9 +69,11 @@ def _exposed_data_folder(spec: RunSpec) -> Iterator[Problem]:
 
 
 def _beyond_trust(spec: RunSpec, operator: Operator) -> Iterator[Problem]:
-    for field in ("folder", "workspace"):
+    for field in ("folder", "workspace", "hidden"):
         if getattr(spec, field):
             yield Problem(field, f"a path {COMMAND_LINE_ONLY}; leave it out")
+    if spec.check:
+        yield from _undeclared_fields("check", spec.check, ())
     if spec.conditions.check:
         yield from undefined_name("until", "check", spec.conditions.check, operator.checks)
     if spec.judge:
@@ -96,7 +98,7 @@ def _member_beyond_trust(field: str, member: MemberSpec, operator: Operator) -> 
         yield from _over_allowance(field, member, operator)
 
 
-def _undeclared_fields(field: str, table: Table, allowed: Collection[str]) -> Iterator[Problem]:
+def _undeclared_fields(field: str, table: BaseModel, allowed: Collection[str]) -> Iterator[Problem]:
     """Refuses what is set and not listed, so that a new field is closed to the web until it is declared."""
     for name in table.model_dump(exclude_defaults=True):
         if name not in allowed:

@@ -12,6 +12,7 @@ from runs.access import Person, projects_for
 from runs.audit.trail import audit
 from runs.engine.lifecycle import close_on, create_run, external_tokens
 from runs.engine.posting import Poster
+from runs.members.confining import check_confinable
 from runs.models import Run
 from runs.spec.run import RunSpec
 from runs.tasks import enqueue
@@ -32,6 +33,7 @@ def projects_to_start_in(user: Person) -> QuerySet[Project]:
 def start_run(spec: RunSpec, project: Project, *, by: User) -> tuple[Run, dict[str, str]]:
     """The run, and its external members' tokens. The spec is never trusted: this raises `SpecError`."""
     run = create_run(spec, project, by=by)
+    check_confinable(spec)
     enqueue(run)
     return run, external_tokens(run)
 

@@ -39,6 +39,8 @@ def _drop_withheld(run: Run, values: dict[str, Any]) -> Iterator[Problem]:
 
 def _values(spec: RunSpec) -> dict[str, Any]:
     values = spec.model_dump(mode="json", exclude_defaults=True)
+    # The form's field of this name is the check itself, and not what it may reach.
+    values.pop("check", None)
     for table in ("vote", "limits", "judge"):
         values |= {f"{table}__{name}": value for name, value in values.pop(table, {}).items()}
     for condition in spec.until or ():

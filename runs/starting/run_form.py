@@ -71,6 +71,7 @@ class RunForm(ProjectChoiceForm):
     judge__max_tokens, judge__seed = whole("Most tokens a reply"), whole("Seed")
     check_every = word("Also check every", "Never")
     check_timeout = word("Time limit of a check", "10m")
+    protect = Lines("Protected files", help_text="Members cannot change these. One a line, as in tests/**.")
 
     every_round = forms.BooleanField(label="Run every round, even once all agree", required=False)
     agreed = forms.BooleanField(label="End when all members vote alike", required=False)
@@ -118,6 +119,8 @@ class RunForm(ProjectChoiceForm):
             if mode in modes_of(name) and value not in (None, "", []) and value is not False
         }
         data = {name: value for name, value in given.items() if name in RunSpec.model_fields}
+        # Here it is a condition for `until`. The spec's table of that name is closed to the web.
+        data.pop("check", None)
         data |= {table: fields for table in ("limits", "judge") if (fields := _table(given, table))}
         vote = _table(given, "vote")
         if "ask_votes" in given or vote not in ({}, {"type": "text"}):

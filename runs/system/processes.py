@@ -1,38 +1,64 @@
 """Runs a command line for a member, a verifier or a grader, and leaves nothing of it behind."""
 
 import asyncio
+import marshal
 import os
-import signal
+import socket
 import subprocess
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+import sys
+import tempfile
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, Any, cast
 
-import psutil
-
+from runs.system.launcher.plan import Mechanism
 from runs.system.redaction import secrets_in_environment, without_secrets
+from runs.system.sandbox import Sandbox, link_into_home, plan_for, workspaces_folder
+
+if TYPE_CHECKING:
+    from runs.system.launcher.supervisor import Orders
 
 INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
 MAX_OUTPUT_BYTES = 64_000
 DRAIN_SECONDS = 2
+CLEAN_UP_SECONDS = 10
+MECHANISMS: tuple[Mechanism, ...] = ("namespaces", "landlock")
+NO_SANDBOX = (
+    "this system cannot confine commands, which takes Linux with user namespaces or Landlock; "
+    "give sandbox = false to run them with all of your own rights"
+)
+
+_PACKAGES = str(Path(__file__).parents[2])
+_LAUNCH = (
+    f"import sys; sys.path.append({_PACKAGES!r}); from runs.system.launcher.supervisor import main; main()"
+)
+LAUNCHER = (sys.executable, "-I", "-S", "-c", _LAUNCH)
+
+
+class NoSandbox(OSError):
+    def __str__(self) -> str:
+        return f"{NO_SANDBOX.replace('this', 'This', 1)}."
 
 
 @dataclass(frozen=True, slots=True)
 class Finished:
     code: int | None
-    """The exit status, negative after a signal. None if the command was stopped at a limit."""
+    """The exit status, above 128 after a signal. None if the command was stopped at a limit."""
     stdout: str
     stderr: str
     timed_out: bool
     truncated: bool
     """Whether the middle of stdout was left out. The text says so too."""
+    confined: bool = True
 
 
 async def run_command(
     line: str,
     *,
+    sandbox: Sandbox | None,
     stdin: str = "",
     cwd: str | Path | None = None,
     env: Mapping[str, str] | None = None,
@@ -42,72 +68,113 @@ async def run_command(
     merge_stderr: bool = False,
     stop_when_full: bool = False,
 ) -> Finished:
-    """Run `line` with `sh -c`, and take secrets out of what it prints. Raises OSError if it cannot start."""
+    """Run `line` with `sh -c`, and take secrets out of what it prints. Raises OSError if it cannot start.
+
+    With no `cwd` it gets an empty folder, and never ours, which may hold the server's data.
+    """
+    mechanism = await asyncio.to_thread(confinement) if sandbox else None
+    if sandbox and not mechanism:
+        raise NoSandbox
     inherited = {name: os.environ[name] for name in (*INHERITED, *pass_env) if name in os.environ}
-    transport, child = await asyncio.get_running_loop().subprocess_exec(
-        lambda: _Child(max_output, stop_when_full),
-        *("/bin/sh", "-c", line),
-        stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
-        cwd=cwd,
-        env={**inherited, **(env or {})},
-        start_new_session=True,
-    )
-    try:
-        with _killed_afterwards(transport):
+    orders = _orders(line, cwd, {**inherited, **(env or {})}, sandbox, mechanism)
+    loop = asyncio.get_running_loop()
+    channel, launchers_end = socket.socketpair()
+    with channel:
+        channel.setblocking(False)
+        with launchers_end:
+            transport, child = await loop.subprocess_exec(
+                lambda: _Child(max_output, stop_when_full),
+                *LAUNCHER,
+                str(launchers_end.fileno()),
+                pass_fds=[launchers_end.fileno()],
+                stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
+                env=_launchers_environment(),
+                start_new_session=True,
+            )
+        try:
+            await loop.sock_sendall(channel, orders)
             pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
             if not pipe.is_closing():
                 pipe.write(stdin.encode(errors="replace"))
                 pipe.close()
             timed_out = not await _happens(child.over, timeout)
             code = transport.get_returncode()
-    finally:
-        try:
-            await _happens(child.drained, DRAIN_SECONDS)
+            _raise_failure_to_start(channel)
         finally:
-            transport.close()
+            # This tells the launcher to end whatever is left.
+            channel.close()
+            try:
+                await _happens(child.exited, CLEAN_UP_SECONDS)
+                await _happens(child.drained, DRAIN_SECONDS)
+            finally:
+                # Closing would kill a launcher that is still at work.
+                if child.exited.is_set():
+                    transport.close()
     # The server's own too, which a program may come across in a file such as .env.
     secrets = [*secrets_in_environment(), *(os.environ.get(name, "") for name in pass_env)]
     secrets += [value for name, value in (env or {}).items() if name.endswith("TOKEN")]
     stdout, stderr = (without_secrets(stream.text(), secrets) for stream in (child.stdout, child.stderr))
-    return Finished(code, stdout, stderr, timed_out, child.stdout.left_out > 0)
+    return Finished(code, stdout, stderr, timed_out, child.stdout.left_out > 0, confined=bool(sandbox))
+
+
+@cache
+def confinement() -> Mechanism | None:
+    """The best mechanism that works on this system, found by trying each on a command that does nothing."""
+    candidates = MECHANISMS if sys.platform == "linux" else ()
+    return next((mechanism for mechanism in candidates if _works(mechanism)), None)
+
+
+def _works(mechanism: Mechanism) -> bool:
+    channel, launchers_end = socket.socketpair()
+    with channel, launchers_end:
+        channel.sendall(_orders(":", None, {}, Sandbox(network=False), mechanism))
+        descriptor = launchers_end.fileno()
+        tried = subprocess.run(
+            [*LAUNCHER, str(descriptor)],
+            pass_fds=[descriptor],
+            env=_launchers_environment(),
+            capture_output=True,
+        )
+    return tried.returncode == 0
+
+
+def _orders(
+    line: str,
+    cwd: str | Path | None,
+    env: dict[str, str],
+    sandbox: Sandbox | None,
+    mechanism: Mechanism | None,
+) -> bytes:
+    """Makes the command's own folders, and returns what the launcher is to be told."""
+    workspaces_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".command-", dir=workspaces_folder())).resolve()
+    for name in ("home", "tmp", "work"):
+        (scratch / name).mkdir()
+    folder = Path(cwd).resolve() if cwd else scratch / "work"
+    plan = None
+    if sandbox and mechanism:
+        plan = plan_for(sandbox, mechanism, line, folder, scratch)
+        link_into_home(sandbox, scratch / "home")
+        env = {**env, "HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp")}
+    orders: Orders = {"line": line, "cwd": str(folder), "env": env, "scratch": str(scratch), "plan": plan}
+    return marshal.dumps(cast(Any, orders))
+
+
+def _launchers_environment() -> dict[str, str]:
+    """None of our secrets, but what some builds of Python need in order to start."""
+    return {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
+
+
+def _raise_failure_to_start(channel: socket.socket) -> None:
+    with suppress(BlockingIOError):
+        if problem := channel.recv(4096):
+            raise OSError(problem.decode(errors="replace"))
 
 
 async def _happens(event: asyncio.Event, within: float | None) -> bool:
     with suppress(TimeoutError):
         await asyncio.wait_for(event.wait(), within)
     return event.is_set()
-
-
-@contextmanager
-def _killed_afterwards(transport: asyncio.SubprocessTransport) -> Iterator[None]:
-    group = transport.get_pid()
-    guard = None
-    try:
-        # The guard's input ends when this process dies, even by SIGKILL, and then it kills the group.
-        guard = subprocess.Popen(
-            ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group} 2>/dev/null"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            env={},
-            start_new_session=True,
-        )
-        yield
-    finally:
-        if transport.get_returncode() is None:
-            _kill_descendants(group)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL)
-        if guard:
-            guard.kill()
-            guard.communicate()
-
-
-def _kill_descendants(pid: int) -> None:
-    """Coding agents start their tools in groups of their own, which a signal to the group misses."""
-    with suppress(psutil.Error):
-        for descendant in psutil.Process(pid).children(recursive=True):
-            with suppress(psutil.Error):
-                descendant.kill()
 
 
 class _Output:
@@ -135,7 +202,7 @@ class _Child(asyncio.SubprocessProtocol):
     def __init__(self, max_output: int, stop_when_full: bool) -> None:
         self.stdout, self.stderr = _Output(max_output), _Output(max_output)
         self.stop_when_full = stop_when_full
-        self.over, self.drained = asyncio.Event(), asyncio.Event()
+        self.over, self.exited, self.drained = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         (self.stdout if fd == 1 else self.stderr).add(data)
@@ -144,6 +211,7 @@ class _Child(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         self.over.set()
+        self.exited.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.drained.set()

@@ -43,7 +43,8 @@ def test_a_grader_that_hangs_fails_the_run_and_is_reported(tmp_path):
 
 
 def test_it_runs_once_after_the_close_and_is_not_told_the_arm(tmp_path):
-    experiment = graded(tmp_path, 'cat >> "$SWARMBOARD_SPEC_DIR/brief"; echo hush', factors={"peers": [True]})
+    grader = 'cat >> "$SWARMBOARD_SPEC_DIR/brief"; echo hush'
+    experiment = graded(tmp_path, grader, factors={"peers": [True], "check.writable": [[str(tmp_path)]]})
     cell = experiment.cells.get()
     # As if its process had died between the grade and the cell's end.
     experiment.cells.update(status="running", grade=None)

@@ -1,28 +1,23 @@
 import json
+import os
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 from boards.tokens import find_token
 from runs.system.processes import INHERITED
 from tests.members.record import KEY, closing_error, entries, errors, everything_stored, said
-from tests.support.processes import eventually
 from tests.support.runs import finished_run, script
+from tests.support.sandbox import sleepers
 
 pytestmark = pytest.mark.django_db
+
+MARK = f"600.{os.getpid()}"
 
 
 def command(line, name="ann", **fields):
     return {"name": name, "kind": "command", "command": line, **fields}
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_the_prompt_goes_in_and_the_reply_comes_out(tmp_path):
@@ -91,19 +86,19 @@ def test_a_program_that_is_not_there_ends_the_run_at_once():
 
 
 def test_a_hung_command_is_ended_with_its_children(tmp_path):
-    line = "sleep 600 & echo $! > child; setsid sleep 600 & echo $! > detached; wait"
+    line = f"sleep {MARK} & setsid sleep {MARK} & touch started; wait"
     run = finished_run(command(line), folder=str(tmp_path), rounds=1, turn_timeout="2s")
 
     assert errors(run) == ["No reply within the time limit of 2s."]
-    for name in ("child", "detached"):
-        assert eventually(lambda name=name: has_ended(int((tmp_path / name).read_text())))
+    assert (tmp_path / "started").exists()
+    assert sleepers(MARK) == []
 
 
 def test_a_background_child_neither_holds_the_turn_nor_outlives_it(tmp_path):
-    run = finished_run(command("sleep 600 & echo $! > child; echo VOTE: Go"), folder=str(tmp_path))
+    run = finished_run(command(f"sleep {MARK} & echo VOTE: Go"), folder=str(tmp_path))
 
     assert run.end_reason == "agreed"
-    assert eventually(lambda: has_ended(int((tmp_path / "child").read_text())))
+    assert sleepers(MARK) == []
 
 
 def test_endless_output_is_stopped_and_not_posted():

@@ -64,7 +64,13 @@ def test_names_and_values_may_hold_dots_and_equals_signs():
 
 
 def test_the_commands_of_an_imported_run_need_the_word_of_whoever_replays_it(tmp_path):
-    source = finished_run({"name": "a", "kind": "command", "command": f"echo >> {tmp_path}/runs"}, rounds=1)
+    member = {
+        "name": "a",
+        "kind": "command",
+        "command": f"echo >> {tmp_path}/runs",
+        "writable": [str(tmp_path)],
+    }
+    source = finished_run(member, rounds=1)
     Run.objects.update(trusted=False, imported=True)
     for run_id in (source.id, command(source.id)["id"]):
         with pytest.raises(CommandError, match="add --trust"):

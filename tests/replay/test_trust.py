@@ -79,7 +79,7 @@ def test_a_swap_cannot_name_an_address_a_command_or_a_callable(user, models, con
 def test_a_command_of_the_source_is_never_run_but_can_be_replaced(user, models, configure, tmp_path):
     configure(f'[models.local]\nmodel = "small"\nbase_url = "{models.url}"')
     command = {"name": "a", "kind": "command", "command": f"echo >> {tmp_path}/runs; echo VOTE: x"}
-    source = finished_run(command, script("b", "VOTE: y"), rounds=2)
+    source = finished_run(command | {"writable": [str(tmp_path)]}, script("b", "VOTE: y"), rounds=2)
     copy = started(user, source, {})
     for run in (source, copy):
         for body in ({"fresh": True}, {"from_round": 2}, {"swaps": {"b": {"replies": []}}}):

@@ -1,17 +1,21 @@
 """Runs a goal run's verifier, records what it found, and reports a failure to the members."""
 
 from functools import partial
-from pathlib import Path
 
 from boards.chain import Record
 from boards.posts import RUNNER, Posted
 from boards.writer import Writer
 from runs.engine.jobs import Job, Jobs
 from runs.engine.losses import loss_facts
+from runs.engine.watched_workspace import watched_workspace
+from runs.engine.workspace import workspace_of
 from runs.members.build import build_member
+from runs.members.confining import private_files, sandbox_for
+from runs.models import Run
 from runs.modes.goal.judge import Judge
+from runs.modes.goal.untampered import Untampered
 from runs.modes.goal.verifiers import CommandVerifier, Verdict, Verifier
-from runs.spec.run import RunSpec
+from runs.spec.private_addresses import without_private_addresses
 from runs.spec.server_config import load_operator
 
 CHECK_JOB = RUNNER
@@ -20,13 +24,14 @@ _GRACE_SECONDS = 5
 
 
 class Checks:
-    def __init__(self, spec: RunSpec, jobs: Jobs, workspace: Path, trusted: bool) -> None:
-        self.spec, self.jobs, self.workspace, self.trusted = spec, jobs, workspace, trusted
+    def __init__(self, run: Run, jobs: Jobs) -> None:
+        self.spec, self.jobs, self.trusted = run.spec, jobs, run.trusted
+        self.workspace, self.watched = workspace_of(run.id, run.spec), watched_workspace(run)
 
     def begin(self, board: Writer, trigger: str, posts: list[Posted]) -> None:
         """Any check in flight is abandoned: it began before the claims, so it cannot judge them."""
         self.jobs.discard(CHECK_JOB)
-        verifier = self._verifier()
+        verifier = Untampered(self._verifier(), self.watched) if self.watched else self._verifier()
         # The verdict is posted to everyone, so it must not draw on mail.
         public = [post for post in posts if post.to is None]
         board.append("check_started", {"trigger": trigger, **verifier.described(public)})
@@ -39,7 +44,8 @@ class Checks:
         if isinstance(job.error, TimeoutError):
             verdict = self._out_of_time()
         elif job.error is not None:
-            verdict = Verdict(False, str(job.error), {"error": True, **loss_facts(job.error)})
+            words = without_private_addresses(str(job.error))
+            verdict = Verdict(False, words, {"error": True, **loss_facts(job.error)})
         facts = {"started": started.seq, "trigger": started.data["trigger"], "passed": verdict.passed}
         board.append("check", {**facts, **verdict.facts}, {"output": verdict.output, **verdict.texts})
 
@@ -62,14 +68,20 @@ class Checks:
         if spec.judge is not None:
             model = build_member(spec.judge)
             delivers_files = spec.workspace or spec.copy_workspace
-            return Judge(model, spec.goal, spec.judge.criteria, self.workspace if delivers_files else None)
+            workspace = self.workspace if delivers_files else None
+            return Judge(model, spec.goal, spec.judge.criteria, workspace, private_files(spec))
         assert spec.conditions.check is not None
         environment = {"SWARMBOARD_SPEC_DIR": spec.folder} if spec.folder else {}
-        check = load_operator().check_for(spec.conditions.check, trusted=self.trusted)
-        return CommandVerifier(check, self.workspace, spec.check_seconds, environment)
+        check = load_operator().check_for(spec.conditions.check, spec.check, trusted=self.trusted)
+        # It runs the members' code, so it gets no more than they do.
+        sandbox = sandbox_for(check, spec)
+        protected = self.watched.protection.paths if self.watched else tuple
+        return CommandVerifier(check, self.workspace, spec.check_seconds, sandbox, protected, environment)
 
 
 def why_it_failed(check: dict[str, object]) -> str:
+    if check.get("tampered"):
+        return "protected files were changed"
     if check.get("timed_out"):
         return "it ran out of time"
     if check.get("error"):

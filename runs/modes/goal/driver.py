@@ -9,7 +9,6 @@ from boards.writer import Writer
 from runs.engine.driver import Driver
 from runs.engine.jobs import Job
 from runs.engine.lifecycle import close_on
-from runs.engine.workspace import workspace_of
 from runs.models import Run
 from runs.modes.goal.checks import CHECK_JOB, Checks
 from runs.modes.goal.policy import GoalState
@@ -21,11 +20,15 @@ class GoalDriver(Driver):
     def __init__(self, run: Run, epoch: int, watcher: Callable[[Record], None] | None = None) -> None:
         super().__init__(run, epoch, watcher)
         self.goal = GoalState(self.spec)
-        self.checks = Checks(self.spec, self.jobs, workspace_of(run.id, self.spec), run.trusted)
+        self.checks = Checks(run, self.jobs)
+        self._workspace_recorded = False
 
     def apply(self, record: Record) -> None:
         super().apply(record)
         self.goal.apply(record)
+        if record.type == "workspace" and self.checks.watched:
+            self._workspace_recorded = True
+            self.checks.watched.recall_start(record)
 
     def settle(self, board: Writer, key: object, job: Job) -> None:
         if key != CHECK_JOB:
@@ -48,6 +51,8 @@ class GoalDriver(Driver):
             self._record_events(board)
 
     def advance(self, board: Writer) -> None:
+        if self.checks.watched and not self._workspace_recorded:
+            self.checks.watched.record_start(board)
         for name in self.goal.roster:
             if self.goal.is_woken(name) and name not in self.goal.working and not no_room(board.state, name):
                 self._wake(board, name)

@@ -50,12 +50,14 @@ class Judge:
     goal: str
     criteria: str
     workspace: Path | None
+    hidden: Sequence[Path] = ()
+    """Its verdict is posted, so it must not see what members may not."""
 
     def described(self, posts: Sequence[Posted]) -> dict[str, Any]:
         return {"verifier": "judge", "prompt": self._prompt(posts)}
 
     async def verify(self, posts: Sequence[Posted]) -> Verdict:
-        files = await asyncio.to_thread(_files_in, self.workspace) if self.workspace else ""
+        files = await asyncio.to_thread(_files_in, self.workspace, self.hidden) if self.workspace else ""
         messages = judge_messages(self._prompt(posts), _latest(posts), files)
         reply = await self.model.reply(Turn("judge", self.goal, (), None, 0, None, 0, (), (), messages.copy))
         passed = read_verdict(reply.text)
@@ -102,10 +104,11 @@ def _latest(posts: Sequence[Posted]) -> list[Posted]:
     return kept[::-1]
 
 
-def _files_in(workspace: Path) -> str:
+def _files_in(workspace: Path, hidden: Sequence[Path]) -> str:
     shown = ["The files in the team's workspace:"]
     room = MOST_FILE_CHARS
-    for count, path in enumerate(_visible_files(workspace)):
+    paths = (path for path in _visible_files(workspace) if not any(map(path.is_relative_to, hidden)))
+    for count, path in enumerate(paths):
         if count == MOST_FILES:
             shown.append("There are more files, which are not shown.")
             break

@@ -14,6 +14,7 @@ def goal_run(world):
 
 
 ROUTES = [
+    page("GET /runs/{done}/changes/", VIEWER),
     page("GET /runs/{done}/evidence/", VIEWER),
     page("POST /runs/{done}/evidence/", VIEWER),
     api("GET /runs/{goal}/goal", VIEWER, make=goal_run),
