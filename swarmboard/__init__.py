@@ -1,12 +1,28 @@
-import os
+"""Run groups of LLM agents from Python: `run`, `experiment` and `load`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from swarmboard.library.session import setup
+
+if TYPE_CHECKING:
+    from swarmboard.library.experiments import experiment
+    from swarmboard.library.loading import load
+    from swarmboard.library.single_runs import run
+
+__all__ = ["experiment", "load", "run", "setup"]
+
+_MODULE_OF = {"run": "single_runs", "experiment": "experiments", "load": "loading"}
 
 
-def setup() -> None:
-    """Readies Django and the data folder, for a script that uses the Python API."""
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "swarmboard.settings")
-    import django
+def __getattr__(name: str) -> Any:
+    """Sets Django up when a function is first asked for, as its module cannot be imported before that."""
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    setup()
+    function = globals()[name] = getattr(import_module(f"swarmboard.library.{_MODULE_OF[name]}"), name)
+    return function
 
-    django.setup()
-    from boards.database import prepare_database
 
-    prepare_database()
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -73,7 +73,8 @@ def _is_word(level: str) -> bool:
 
 def label_of(value: Any) -> str:
     if isinstance(value, str):
-        return " ".join(value.split()) or '""'
+        # A function that was given in Python goes by its own name, and not by its import path.
+        return getattr(value, "label", None) or " ".join(value.split()) or '""'
     if isinstance(value, list) and value and all(isinstance(item, Mapping) for item in value):
         return "+".join(str(item.get("name")) for item in value)
     return getattr(value, "typed", None) or json.dumps(value, ensure_ascii=False, default=str)

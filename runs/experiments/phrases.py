@@ -8,6 +8,7 @@ from runs.experiments.wording import counted
 
 _NOUNS = {
     "anonymous": "anonymity",
+    "callable": "function",
     "decide": "decision rule",
     "order": "speaking order",
     "until": "ending",

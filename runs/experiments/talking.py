@@ -28,7 +28,7 @@ def debate_of_arm(runs: Sequence[Observation]) -> Json:
     debate = debate_totals(runs) | {
         **{name: count_of(scored, name) for name in _CHANGES},
         "rounds": max((len(seen.outcome.correct_by_round) for seen in scored), default=0),
-        "blind": all(seen.outcome.blind for seen in scored),
+        "blind": all(seen.outcome.blind for seen in runs),
         "talked": any(seen.outcome.talked for seen in scored),
     }
     if not scored:

@@ -128,7 +128,7 @@ def _caveat(row: Figures, measure: str) -> str:
     if row["conclusion"] in CLEAR:
         return ""
     if row["conclusion"] == CONFOUNDED:
-        return f" Confounded: without the runs that had {_losses(row)}, the difference is not clear."
+        return f" Confounded: it is not clear once the runs with {_losses(row)} count as ties."
     if row["conclusion"] == "unconfirmed":
         return " Unconfirmed: the interval leaves out zero, but the stricter test does not rule out chance."
     tasks = wording.counted(row["tasks"], "task")

@@ -66,11 +66,17 @@ def load_spec(path: str | Path, overrides: Mapping[str, Any] | None = None) -> R
     data = {"name": Path(path).stem, **read_toml(path), **given}
     if given.get("initiation_policy") == "all" and "policy_seed" not in given:
         data.pop("policy_seed", None)
-    spec = parse_spec(resolve_paths(data, Path(path).parent), source=str(path))
+    spec = spec_in_folder(data, Path(path).parent, str(path))
     if spec.folder and spec.declared.gives_turns and ".toml" not in Path(path).name:
         # Files that are named as TOML are found beside the spec, when a command starts.
         spec = spec.model_copy(update={"hidden": (*(spec.hidden or ()), str(Path(path).resolve()))})
+    return spec
+
+
+def spec_in_folder(data: Mapping[str, Any], folder: Path, source: str | None = None) -> RunSpec:
+    """A spec that was written on this machine, whose paths start at `folder`."""
+    spec = parse_spec(resolve_paths(data, folder), source=source)
     if spec.workspace and not Path(spec.workspace).is_dir():
         problem = Problem("workspace", f"{spec.workspace} is not a folder; create it or correct the path")
-        raise SpecError([problem], str(path))
+        raise SpecError([problem], source)
     return spec

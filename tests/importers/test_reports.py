@@ -2,6 +2,7 @@
 
 from runs.experiments.models import Experiment
 from runs.experiments.reports import report
+from tests.importers import samples
 
 HEADER = "run,round,speaker,text,gold\n"
 
@@ -32,3 +33,15 @@ def test_rows_of_units_and_totals_are_no_debates(bring, tmp_path):
 def test_runs_whose_names_differ_only_in_case_are_pointed_out(bring, tmp_path):
     (path := tmp_path / "debates.csv").write_text(HEADER + "sum,1,ann,Hi,\nSum,1,bob,Hello,")
     assert "'sum' and 'Sum'" in bring(path)["files"][0]["notes"][0]
+
+
+def test_a_logs_own_scores_stand_and_an_unscored_sample_is_not_wrong(bring, tmp_path):
+    scores = [{"match": {"value": value}} for value in ("C", "I", 0.5)]
+    log = samples.INSPECT_HEADER | {
+        "samples": [samples.inspect_sample(number, scores=own) for number, own in enumerate(scores)]
+    }
+    brought = bring(samples.saved(tmp_path, "log.json", log))
+    (arm,) = report(Experiment.objects.get(pk=brought["experiments"][0]))["arms"]
+    accuracy, score = arm["measures"]["correct"], arm["measures"]["score"]
+    assert (accuracy["count"], accuracy["of"], score["value"], score["of"]) == (1, 2, 0.5, 3)
+    assert not arm["debate"]["blind"]
