@@ -13,7 +13,7 @@ from boards.answers.places import Mention, pattern_problem
 from boards.answers.reasoning import split_reasoning, without_reasoning
 from boards.answers.rule import NEWEST_READER, AnswerType, Place, VoteRule
 from boards.answers.spelling import MAX_ANSWER_CHARS, is_blank, plain_form, undecorated
-from boards.answers.values import type_for
+from boards.answers.values import is_mathematics, type_for
 
 __all__ = [
     "ANY_TEXT",
@@ -28,6 +28,7 @@ __all__ = [
     "as_written",
     "has_vote_line",
     "how_to_vote",
+    "is_mathematics",
     "last_box",
     "normalise_answer",
     "parse_vote",

@@ -16,6 +16,7 @@ _STRUCK_OUT = re.compile(r"~~.+~~|\\cancel")
 # Peeling off the final stop would change these: the digits of 0.333… go on, and $5!$ is a factorial.
 _ENDLESS = re.compile(r"\.\d+ ?(?:\.\.\.|…)")
 _FACTORIAL = re.compile(r"(?<=\d)!(?= ?[}$\\])")
+_MAY_BE_A_VERSION = re.compile(r"[1-9]\d?\.[12]0")
 _RATIONAL = re.compile(r"-? ?(?:\d+|\\frac\{\d+\}\{\d+\})")
 _HEDGED_NUMBER = re.compile(r"\d.*\bor\b|\b(?:not|than|least|most|between|of)\b.*\d")
 
@@ -38,6 +39,13 @@ def type_for(gold: str) -> AnswerType:
     if re.fullmatch(r"-?[$€£]?-?[\d., /]*\d ?%?", bare) and read_number(bare) is not None:
         return "number"
     return "math" if as_latex(bare) and re.search(r"[\\^√π+=]|\d[a-z,]", bare) else "text"
+
+
+def is_mathematics(gold: str) -> bool:
+    """Whether a gold answer is a number or an expression that can be compared by its value."""
+    if _MAY_BE_A_VERSION.fullmatch(gold.strip()) or type_for(gold) == "text":
+        return False
+    return normalise_answer(gold, VoteRule("math")) is not None
 
 
 def _bare(answer: str, type: AnswerType) -> str:

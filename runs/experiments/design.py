@@ -115,13 +115,20 @@ class Design:
             "members": [_reseeded(member, block) for member in arm.run["members"]],
         }
         if "vote" in data:
-            data["vote"] = data["vote"] | {key: task[key] for key in ("gold", "options") if key in task}
+            data["vote"] = data["vote"] | {
+                key: task[key] for key in ("gold", "options", "aliases") if key in task
+            }
         if "workspace" in task:
             data["workspace"] = task["workspace"]
         if data.get("anonymous") or data.get("order") == "shuffled":
             data["seed"] = draw("seating", *block, data.get("seed", 0))
         own_fields = {key: task[key] for key in ("id", "goal", "gold") if key in task}
-        data = with_task(data, {**task.get("values", {}), **own_fields}, goal=task["goal"])
+        data = with_task(
+            data,
+            {**task.get("values", {}), **own_fields},
+            goal=task["goal"],
+            gold_columns=task.get("gold_columns", ()),
+        )
         if folder:
             data = self._with_answers_hidden(resolve_paths(data, Path(folder)), Path(folder))
         return stored_spec(data)

@@ -23,7 +23,7 @@ from pydantic import (
 from boards.decisions import MEMBER_PREFIX, PLURALITY, RULES, deciding_member
 from boards.keys import KEY_FORM, is_key
 from boards.rules import Caps
-from boards.votes import VoteRule, normalise_answer, pattern_problem
+from boards.votes import VoteRule, is_mathematics, normalise_answer, pattern_problem
 from runs.formats.typed_float import TypedFloat
 from runs.spec.confinement import Confinement, Paths, Patterns
 from runs.spec.design_rules import prompt_problems
@@ -125,15 +125,23 @@ class _Table(BaseModel):
 
 class VoteSpec(_Table):
     options: Annotated[list[Answer], Field(min_length=1, max_length=1000)] | None = None
-    type: Literal["text", "number"] = "text"
+    aliases: Annotated[list[Text], Field(max_length=1000)] | None = None
+    """Another name for each option, such as the text of each lettered choice."""
+    type: Literal["text", "number", "math"] = "text"
     gold: Answer | None = None
     read: Literal["first-line", "last-line", "answer", "boxed", "letter"] | None = None
     """Where a post's vote is. A stored spec without it is read by its first line."""
     pattern: Annotated[str, Field(min_length=1, max_length=1000)] | None = None
 
+    @model_validator(mode="after")
+    def _an_alias_for_each_option(self) -> Self:
+        if self.aliases and len(self.aliases) != len(self.options or ()):
+            raise ValueError("needs as many aliases as options, in the same order")
+        return self
+
     def rule(self, edition: int) -> VoteRule:
-        options, read = tuple(self.options or ()), self.read or "first-line"
-        return VoteRule(type=self.type, options=options, read=read, pattern=self.pattern, reader=edition)
+        options, aliases = tuple(self.options or ()), tuple(self.aliases or ())
+        return VoteRule(self.type, options, aliases, self.read or "first-line", self.pattern, reader=edition)
 
     def normalise(self, answer: str, edition: int) -> str | None:
         return normalise_answer(answer, VoteRule(type=self.type, reader=edition))
@@ -216,6 +224,20 @@ class RunSpec(_Table):
         if not isinstance(data, Mapping):
             return data
         return {field: v for field, v in data.items() if v is not None or field not in cls.model_fields}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mathematics_is_compared_by_value(cls, data: Any) -> Any:
+        """Gives `vote.type` its default, so that 12 is not wrong against a gold of 12.0."""
+        vote = data.get("vote") if isinstance(data, Mapping) and data.get("edition", 1) != 1 else None
+        if not isinstance(vote, Mapping) or "type" in vote or vote.get("options"):
+            return data
+        gold = _as_typed(vote.get("gold"))
+        return (
+            {**data, "vote": {**vote, "type": "math"}}
+            if isinstance(gold, str) and is_mathematics(gold)
+            else data
+        )
 
     @field_validator("until")
     @classmethod

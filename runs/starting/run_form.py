@@ -45,7 +45,10 @@ class RunForm(ProjectChoiceForm):
     ask_votes = forms.BooleanField(label="Ask the members to vote", required=False)
     vote__options = Lines("Options", rows=3, help_text="One a line. With none, any answer counts.")
     vote__gold = word("Gold answer", help_text="Members never see it.")
-    vote__type = choice("Compare votes as", {"text": "Text", "number": "Numbers"})
+    vote__type = choice(
+        "Compare votes as",
+        {"": "Whatever suits the gold", "text": "Text", "number": "Numbers", "math": "Mathematics"},
+    )
 
     initiation_policy = choice(
         "Who starts", {"": "Default (all)", "all": "all", "random-single": "random-single"}

@@ -6,6 +6,7 @@ from boards.reading import all_posts
 from runs.kit.run_json import run_json, run_json_with_posts
 from runs.record.results import outcome_sentence, vote_history
 from runs.record.verification import verify_run
+from runs.spec.errors import SpecError
 from tests.support.runs import finished_run, script
 
 pytestmark = pytest.mark.django_db
@@ -61,3 +62,26 @@ def test_an_answer_is_shown_as_it_was_written(signed_in):
         assert "Sydney" in page
         assert ">sydney" not in page
         assert "Votes sydney" not in page
+
+
+@pytest.mark.parametrize(
+    ("gold", "vote", "correct"),
+    [
+        ("12.0", "12", True),
+        ("0.5", "\\frac12", True),
+        ("\\sqrt{8}", "2\\sqrt2", True),
+        ("3.10", "3.1", False),
+    ],
+)
+def test_a_gold_that_is_mathematics_is_compared_by_value_unless_the_spec_says_text(gold, vote, correct):
+    assert run_of(f"VOTE: {vote}", gold=gold).correct is correct
+    assert run_of(f"VOTE: {vote}", gold=gold, type="text").correct is False
+
+
+def test_an_option_can_be_voted_for_by_its_alias():
+    assert votes("VOTE: Paris", "VOTE: A) Paris", options=["A", "B"], aliases=["Rome", "Paris"]) == [
+        "b",
+        None,
+    ]
+    with pytest.raises(SpecError, match="as many aliases as options"):
+        run_of("VOTE: A", options=["A", "B"], aliases=["Rome"])

@@ -46,7 +46,7 @@ def test_the_swarm_ends_as_the_page_says():
 
 def test_votes_are_read_as_the_page_says():
     rows = re.findall(
-        r"^\| `(.*)` \| `?(.*?)`? \| `?(.*?)`? \|$", page("votes").split("## ")[1], re.MULTILINE
+        r"^\| `(.*)` \| `?(.*?)`? \| `?(.*?)`? \|$", page("votes").split("## ")[2], re.MULTILINE
     )
     assert len(rows) > 10
     for line, *expected in rows:
