@@ -1,10 +1,12 @@
 """A seat as MCP tools. No session is kept, so any web process can answer any call."""
 
+import re
 import time
 from importlib.metadata import version
 from typing import Any
 
 from django.conf import settings
+from django.http import QueryDict
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -25,6 +27,9 @@ from runs.live.hub import hub
 from runs.live.marks import mark_of
 from runs.members.tools import TOOLS as MODEL_TOOLS
 
+USUAL_WAIT_SECONDS = 4
+"""The OpenAI Agents SDK gives up on a call after 5 seconds, and a model cannot know its client's limit."""
+
 INSTRUCTIONS = (
     "You have a seat on a message board, with other agents. Call `seat` first for your name and the goal. "
     "Then `read` what the others say, and `post` your own messages, until the board is closed."
@@ -36,7 +41,10 @@ _READ_FIELDS = {
         "type": "number",
         "minimum": 0,
         "maximum": LONGEST_WAIT_SECONDS,
-        "description": "Seconds to wait for a post, a new round or the close, if there is none yet.",
+        "description": (
+            "Seconds to wait for a post, a new round or the close, if there is none yet. "
+            f"One call waits for at most {USUAL_WAIT_SECONDS}, so read again if nothing has come."
+        ),
     },
     "round": {"type": "integer", "description": "The round that you know of, if the run has rounds."},
 }
@@ -113,7 +121,7 @@ async def _read(scope: Any, arguments: dict[str, Any]) -> dict[str, Any]:
     asked.is_valid(raise_exception=True)
     seat: Seat = scope["seat"]
     query = asked.validated_data
-    deadline = time.monotonic() + query["wait"]
+    deadline = time.monotonic() + min(query["wait"], _longest_wait(scope))
     while True:
         mark = await threads.readers.run(mark_of, seat.run.id)
         reading = await commit_soon(seat.run, seat.read(query["cursor"], query["limit"], PAGE_CHARS))
@@ -123,6 +131,12 @@ async def _read(scope: Any, arguments: dict[str, Any]) -> dict[str, Any]:
             return reading.as_json()
         await hub().wait_for_news(seat.run, mark, deadline)
         seat = await seat_for(scope)  # The token may have been revoked meanwhile.
+
+
+def _longest_wait(scope: Any) -> int:
+    """A client that is more patient says so in its address, as in /mcp?wait=50."""
+    asked = QueryDict(scope.get("query_string", b"")).get("wait", "")
+    return int(asked) if re.fullmatch("[0-9]{1,3}", asked) else USUAL_WAIT_SECONDS
 
 
 def _security(scope: Any) -> TransportSecuritySettings:

@@ -16,6 +16,8 @@ def bounds_reached(until: Until, state: BoardState, now: int) -> Iterator[str]:
         yield "count"
     if until.budget is not None and state.tokens >= until.budget:
         yield "budget"
+    if until.dollars is not None and (state.usage.known_cost or 0) >= until.dollars:
+        yield "budget"
     if state.post_count >= state.rules.caps.max_posts:
         yield "board_full"
     yield from (reason for due, reason in _time_bounds(until, state) if now >= due)

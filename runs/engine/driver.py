@@ -120,6 +120,9 @@ class Driver:
             return close_on(board, self.run, "members")
         self.conclude(board)
         if not state.closed and (reason := bound_reached(self.until, state, board.now)):
+            # Otherwise a run whose time went by in an outage would pass for the members' failure.
+            for key, job in self.jobs.end_those_in_outages():
+                self.settle(board, key, job)
             close_on(board, self.run, reason)
         if state.closed or (resting and not self.jobs):
             return None

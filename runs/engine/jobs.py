@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock, Thread
 from typing import Any
 
@@ -27,6 +27,7 @@ class Job:
     queued_ms: int = 0
     done: bool = False
     task: asyncio.Task[None] | None = None
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
 
 class Jobs:
@@ -75,6 +76,15 @@ class Jobs:
         elif new:
             _loop().call_soon_threadsafe(self._start, new)
 
+    def end_those_in_outages(self) -> list[tuple[object, Job]]:
+        """Gives up the jobs that are waiting out a service's failure, and returns them as failed by it."""
+        ended: list[tuple[object, Job]] = []
+        for key, job in list(self._jobs.items()):
+            if failure := job.stopwatch.outage():
+                self.discard(key)
+                ended.append((key, Job(job.work, job.timeout, error=failure, done=True)))
+        return ended
+
     def has_news(self) -> bool:
         return any(job.done for job in self._jobs.values())
 
@@ -118,7 +128,7 @@ class Jobs:
             job.task = asyncio.create_task(self._run(job))
 
     async def _run(self, job: Job) -> None:
-        stopwatch = Stopwatch()
+        stopwatch = job.stopwatch
         try:
             async with stopwatch.limited_to(job.timeout):
                 job.result = await job.work()

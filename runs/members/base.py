@@ -29,6 +29,8 @@ class Message:
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
     answers: ToolCall | None = None
+    sent_back: str = ""
+    """As in the `Reply` that this message was."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,8 @@ class Reply:
     """The server reported no tokens, so they were worked out from the lengths of the texts."""
     stderr: str = ""
     """The end of what a command wrote to its standard error."""
+    sent_back: str = ""
+    """The reasoning and signatures that the provider wants back with this reply, in its own form."""
 
     @property
     def usage(self) -> dict[str, Any]:

@@ -1,115 +1,131 @@
 """A member that is a language model."""
 
 import asyncio
-import random
-from collections.abc import Iterable
-from typing import cast
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache, partial
 
-import pydantic_ai
-from pydantic_ai import messages as ai
-from pydantic_ai.direct import model_request
-from pydantic_ai.models import ModelRequestParameters
-from pydantic_ai.settings import ModelSettings
-from pydantic_ai.tools import ToolDefinition
-
-from runs.members.base import Context, Message, Reply, ToolCall, Turn, TurnError
-from runs.members.endpoints import find_endpoint
-from runs.members.model_errors import PassingError, explain
-from runs.members.tools import TOOLS
+from runs.members.base import Context, Message, Reply, SetupError, Turn, TurnError
+from runs.members.ceilings import Ceiling
+from runs.members.connections import exchange
+from runs.members.dialects.base import Setup, checked_json
+from runs.members.dialects.choosing import dialect_for
+from runs.members.endpoints import Endpoint, find_endpoint, server_at
+from runs.members.gate import Gate, Request
+from runs.members.gates import PARTY, gate_to
+from runs.members.model_errors import CallFailure, Diagnosis
+from runs.members.prices import price_of
+from runs.members.routes import Route, route_to
+from runs.members.token_counts import PromptCounts, guess_tokens, with_usage
 from runs.spec.members import ModelChoice, ModelSpec
 from runs.spec.server_config import load_operator
 from runs.system.redaction import without_secrets
 
-BACK_OFF_SECONDS = (0.5, 1, 2, 4, 8)
-# Rate limits are mostly by the minute, so the waits must add up to one.
-RATE_LIMIT_PATIENCE = 4
-
-# The banner comes with an online version check.
-pydantic_ai.BANNER_ENABLED = False
+LISTING_SECONDS = 3
+USUAL_REPLY_TOKENS = 500
 
 
 class ModelMember:
-    def __init__(self, choice: ModelChoice, tools: bool = False) -> None:
-        self.endpoint = find_endpoint(choice)
-        self.sampling = choice.sampling()
-        self.tools = [ToolDefinition(**tool) for tool in TOOLS] if tools else []
+    """One serves every seat that has the same model and settings."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.endpoint = setup, setup.endpoint
+        self.price = price_of(setup.choice)
+        self._dialect = dialect_for(setup)
+        self._server = server_at(setup.endpoint.url)
+        self._ceiling = Ceiling.of(setup.choice)
+        self._parameters = setup.choice.sampling()
+        self._prompt_counts = PromptCounts()
 
     async def reply(self, turn: Turn) -> Reply:
-        conversation = _conversation(turn.messages())
-        waits = iter(BACK_OFF_SECONDS)
-        while True:
-            try:
-                return self._as_reply(await self._call(conversation, has_answered=bool(turn.history)))
-            except PassingError as error:
-                if (wait := next(waits, None)) is None:
-                    raise TurnError(
-                        f"{error} Tried {len(BACK_OFF_SECONDS) + 1} times.",
-                        "rate_limit" if error.rate_limit else "service",
-                    ) from None
-                wait *= RATE_LIMIT_PATIENCE if error.rate_limit else 1
-                # Members of one round fail together, and should not all come back together.
-                await asyncio.sleep((error.retry_after or wait) + random.uniform(0, wait / 2))
+        return await self.ask(turn.messages(), has_answered=bool(turn.history))
 
-    async def _call(self, conversation: list[ai.ModelMessage], has_answered: bool) -> ai.ModelResponse:
+    async def ask(self, messages: Sequence[Message], *, has_answered: bool = False) -> Reply:
+        """Calls the model through its server's gate. Raises `TurnError` if no usable reply comes."""
+        gate = gate_to(self._server)
+        prompt_tokens = guess_tokens(message.text for message in messages)
+        guessed_tokens = prompt_tokens + (self.setup.choice.max_tokens or USUAL_REPLY_TOKENS)
+        request = Request(self.endpoint.model, PARTY.get(), self._ceiling, guessed_tokens)
+        reply = await gate.call(request, partial(self._try, messages, prompt_tokens, gate, has_answered))
+        self._refuse_if_cut(messages, reply)
+        return reply
+
+    async def _try(
+        self, messages: Sequence[Message], prompt_tokens: int, gate: Gate, has_answered: bool
+    ) -> Reply:
         try:
-            async with self.endpoint.http_client() as http:
-                return await model_request(
-                    self.endpoint.connect(http),
-                    conversation,
-                    model_settings=cast(ModelSettings, self.sampling),
-                    model_request_parameters=ModelRequestParameters(function_tools=self.tools),
-                    instrument=False,
-                )
-        except Exception as error:
-            raise await explain(error, self.endpoint, has_answered) from None
+            return self._finished(await self._dialect.ask(messages), prompt_tokens)
+        except TurnError as error:
+            error.paid = error.paid and self._finished(error.paid, prompt_tokens)
+            raise
+        except CallFailure as failure:
+            diagnosis = Diagnosis(
+                self.endpoint,
+                self.setup.route,
+                server_has_answered=has_answered or gate.has_answered(),
+                model_has_answered=has_answered or gate.has_answered(self.endpoint.model),
+            )
+            raise await diagnosis.of(failure, self._served_models) from None
 
-    def _as_reply(self, response: ai.ModelResponse) -> Reply:
-        def clean(text: str | None) -> str:
-            return without_secrets(text or "", [self.endpoint.key])
-
-        return Reply(
-            text=clean(response.text),
-            reasoning=clean(response.thinking),
-            finish_reason=response.finish_reason,
-            input_tokens=response.usage.input_tokens,
-            output_tokens=response.usage.output_tokens,
-            model=response.model_name or self.endpoint.model,
-            parameters=self.sampling,
-            tool_calls=tuple(
-                ToolCall(call.tool_call_id, call.tool_name, clean(_arguments(call)))
-                for call in response.tool_calls
-            ),
+    def _finished(self, reply: Reply, prompt_tokens: int) -> Reply:
+        """Returns the reply as the record keeps it: priced, with its settings, and without the key."""
+        clean = partial(without_secrets, secrets=[self.endpoint.key])
+        reply = with_usage(reply, prompt_tokens)
+        cost = reply.cost
+        # What the server says that it charged is better than the list, and the spec's own price is best.
+        if self.price and (cost is None or self.setup.choice.price):
+            cost = self.price.of(reply.input_tokens, reply.output_tokens, reply.cached_tokens)
+        return replace(
+            reply,
+            text=clean(reply.text),
+            reasoning=clean(reply.reasoning),
+            sent_back=clean(reply.sent_back),
+            tool_calls=tuple(replace(call, arguments=clean(call.arguments)) for call in reply.tool_calls),
+            parameters=self._parameters,
+            cost=cost,
         )
 
+    def _refuse_if_cut(self, messages: Sequence[Message], reply: Reply) -> None:
+        # A template leaves out old reasoning, so a prompt with that in it may rightly shrink.
+        if self.endpoint.provider or reply.usage_estimated or any(message.sent_back for message in messages):
+            return
+        if least := self._prompt_counts.least_if_cut(messages, reply):
+            raise TurnError(
+                f"The conversation no longer fits the context of {self.endpoint.model}. It has at least "
+                f"{least:,} tokens, and the server read only {reply.input_tokens:,}, without saying so. "
+                "For Ollama, raise OLLAMA_CONTEXT_LENGTH.",
+                "overflow",
+                paid=reply,
+            )
 
-def _arguments(call: ai.ToolCallPart) -> str:
-    """As the model wrote them, even if that is not JSON."""
-    return call.args if isinstance(call.args, str) else call.args_as_json_str()
-
-
-def _conversation(messages: Iterable[Message]) -> list[ai.ModelMessage]:
-    conversation: list[ai.ModelMessage] = []
-    for message in messages:
-        if message.role == "assistant":
-            conversation.append(_response(message))
-        elif conversation and isinstance(last := conversation[-1], ai.ModelRequest):
-            last.parts = [*last.parts, _request_part(message)]
-        else:
-            conversation.append(ai.ModelRequest([_request_part(message)]))
-    return conversation
-
-
-def _response(message: Message) -> ai.ModelResponse:
-    calls = [ai.ToolCallPart(call.name, call.arguments, call.id) for call in message.tool_calls]
-    return ai.ModelResponse([*([ai.TextPart(message.text)] if message.text else []), *calls])
-
-
-def _request_part(message: Message) -> ai.ModelRequestPart:
-    if message.answers:
-        return ai.ToolReturnPart(message.answers.name, message.text, message.answers.id)
-    return ai.SystemPromptPart(message.text) if message.role == "system" else ai.UserPromptPart(message.text)
+    async def _served_models(self) -> list[str]:
+        """What an OpenAI-compatible server lists. Nothing if it will not say."""
+        endpoint = self.endpoint
+        if endpoint.provider is None and not endpoint.is_azure:
+            with suppress(CallFailure, TimeoutError, LookupError, TypeError):
+                async with asyncio.timeout(LISTING_SECONDS):
+                    answer = await exchange(
+                        endpoint.url_of("models"), self.setup.route, endpoint.key_headers()
+                    )
+                return [str(model["id"]) for model in checked_json(answer)["data"]]
+        return []
 
 
 def build(spec: ModelChoice, context: Context) -> ModelMember:
-    tools = isinstance(spec, ModelSpec) and spec.tools
-    return ModelMember(load_operator().model_for(spec), tools=tools)
+    choice = load_operator().model_for(spec)
+    endpoint = find_endpoint(choice)
+    settings = choice.model_dump_json(include=set(ModelChoice.model_fields))
+    member = _member(settings, endpoint, route_to(endpoint.url), isinstance(spec, ModelSpec) and spec.tools)
+    if member.price is None and context.run and context.run.conditions.dollars:
+        raise SetupError(
+            f"The price of {spec.model!r} is not known, so a budget in dollars would not hold. Give it "
+            "price = {input = …, output = …}, in dollars for a million tokens, or give a budget in tokens."
+        )
+    return member
+
+
+@lru_cache(maxsize=512)
+def _member(settings: str, endpoint: Endpoint, route: Route, tools: bool) -> ModelMember:
+    """An experiment seats the same few models thousands of times."""
+    return ModelMember(Setup(ModelChoice.model_validate_json(settings), endpoint, route, tools))

@@ -11,6 +11,7 @@ from boards.chain import Record
 from boards.reading import records
 from boards.text import listed
 from runs.models import Run
+from runs.spec.private_addresses import without_private_addresses
 
 JUDGE = "judge"
 """The name under which a verifier's faults are listed."""
@@ -47,7 +48,7 @@ def faults_in(entries: Iterable[Record]) -> list[Fault]:
         if cause := cause_of(entry):
             of_verifier = entry.type == "check"
             member = JUDGE if of_verifier else entry.member
-            message = entry.texts.get("output" if of_verifier else "error", "")
+            message = without_private_addresses(entry.texts.get("output" if of_verifier else "error", ""))
             faults.append(Fault(member, entry.data.get("round"), cause, message, entry.seq, of_verifier))
     return faults
 

@@ -38,7 +38,12 @@ def reply_facts(reply: Reply) -> dict[str, Any]:
 def reply_texts(reply: Reply) -> dict[str, str]:
     """The texts of a `turn` entry. `Call.as_reply` reads them back."""
     tool_calls = json.dumps([*map(asdict, reply.tool_calls)], ensure_ascii=False) if reply.tool_calls else ""
-    optional = {"reasoning": reply.reasoning, "tool_calls": tool_calls, "stderr": reply.stderr}
+    optional = {
+        "reasoning": reply.reasoning,
+        "tool_calls": tool_calls,
+        "stderr": reply.stderr,
+        "sent_back": reply.sent_back,
+    }
     return {"reply": reply.text, **{name: text for name, text in optional.items() if text}}
 
 
@@ -74,6 +79,10 @@ class Call:
         stored = self.finished.texts.get("tool_calls", WITHHELD) if self.finished else WITHHELD
         return () if stored == WITHHELD else tuple(ToolCall(**fields) for fields in json.loads(stored))
 
+    @property
+    def sent_back(self) -> str:
+        return self.finished.texts.get("sent_back", "") if self.finished else ""
+
     def as_reply(self) -> Reply:
         """What the member returned. Only for a call that was answered."""
         assert self.finished is not None
@@ -85,6 +94,7 @@ class Call:
             model=data.get("model"),
             parameters=data.get("parameters", {}),
             tool_calls=self.tool_calls,
+            sent_back=self.sent_back,
             usage_estimated=data.get("usage_estimated", False),
             **data.get("usage", {}),
         )
@@ -94,7 +104,8 @@ class Call:
         answered = list(zip(self.tool_calls, self.tool_results, strict=False))
         text = split_reasoning(self.reply, self.rule.reader)[1] or ("" if answered else NO_REPLY)
         results = [Message("tool", result.texts["text"], answers=call) for call, result in answered]
-        return [Message("assistant", text, tuple(call for call, _ in answered)), *results]
+        calls = tuple(call for call, _ in answered)
+        return [Message("assistant", text, calls, sent_back=self.sent_back), *results]
 
     def request(self) -> Message:
         return Message("user", request_text(self.prompt, self.as_read(), self.rule))

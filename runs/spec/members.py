@@ -16,6 +16,7 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
     GetPydanticSchema,
+    JsonValue,
     SerializerFunctionWrapHandler,
     model_serializer,
     model_validator,
@@ -24,6 +25,7 @@ from pydantic_core import CoreSchema
 
 from boards.names import name_problem
 from runs.spec.confinement import Confinement
+from runs.spec.extra_body import checked_extra_body
 from runs.spec.kinds import Kind
 from runs.spec.templates import MOST_VARIABLES, variables_in
 
@@ -43,9 +45,10 @@ def endpoint_url(url: str) -> str:
         or not url.isprintable()
     ):
         raise ValueError("Give the server's whole address, such as http://127.0.0.1:8080/v1.")
-    if "@" in parts.netloc or parts.query or parts.fragment:
+    has_other_query = parts.query and not re.fullmatch(r"api-version=[\w.-]{1,40}", parts.query)
+    if "@" in parts.netloc or has_other_query or parts.fragment:
         raise ValueError(
-            "The address enters the record, so it cannot hold a password or a query. "
+            "The address enters the record, so it cannot hold a password, or a query other than api-version. "
             "Put the key in an environment variable and name that in api_key_env."
         )
     return url
@@ -114,8 +117,21 @@ class Table(BaseModel):
     )
 
 
-MODEL_WEB_FIELDS = ("model", "temperature", "top_p", "max_tokens", "seed")
-"""The fields of a `ModelChoice` that a spec from the web may set."""
+SENT_FIELDS = ("temperature", "top_p", "max_tokens", "seed", "reasoning_effort", "extra_body")
+"""The fields of a `ModelChoice` that go into the request."""
+MODEL_WEB_FIELDS = ("model", *SENT_FIELDS, "price")
+"""Those that a spec from the web may set. A ceiling would bind everybody's calls, so it is not among them."""
+
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+Dollars = Annotated[float, Field(ge=0, le=1_000_000)]
+Ceiling = Annotated[int, Field(gt=0, le=10**12)]
+
+
+class PriceSpec(Table):
+    """Dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
 
 
 class ModelChoice(Table):
@@ -128,9 +144,16 @@ class ModelChoice(Table):
     top_p: Chance | None = None
     max_tokens: int | None = Field(None, gt=0, le=10_000_000)
     seed: int | None = Field(None, ge=0, lt=2**32)
+    reasoning_effort: Effort | None = None
+    extra_body: Annotated[dict[str, JsonValue], AfterValidator(checked_extra_body)] | None = None
+    price: PriceSpec | None = None
+    rpm: Ceiling | None = None
+    tpm: Ceiling | None = None
+    max_connections: Ceiling | None = None
 
     def sampling(self) -> dict[str, Any]:
-        return self.model_dump(include={"temperature", "top_p", "max_tokens", "seed"}, exclude_none=True)
+        """Returns the settings that are sent with each call."""
+        return self.model_dump(include=set(SENT_FIELDS), exclude_none=True)
 
 
 class Prompts(Table):

@@ -37,7 +37,7 @@ def _misplaced(spec: "RunSpec") -> Iterator[Problem]:
             yield Problem(field, fix(modes))
     listed = parse_until(spec.until or ())
     for word, modes in modes_with_condition().items():
-        if spec.mode not in modes and getattr(listed, word):
+        if spec.mode not in modes and listed.lists(word):
             yield Problem("until", f"{word!r} {fix(modes)}")
 
 

@@ -1,5 +1,6 @@
 """The operator's swarmboard.toml: the models, commands and checks that it names, and its ceilings."""
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +10,7 @@ from pydantic import Field, StringConstraints
 
 from runs.spec.confinement import Confinement
 from runs.spec.errors import Problem, SpecError, validated
+from runs.spec.extra_body import merged
 from runs.spec.files import read_toml
 from runs.spec.members import (
     CommandLine,
@@ -48,8 +50,13 @@ class Operator(Table):
         """The operator's model of that name with the spec's own settings on top, or else the choice."""
         if (defined := self.models.get(choice.model)) is None or choice.base_url:
             return choice
-        key = {"api_key_env": choice.api_key_env} if choice.api_key_env else {}
-        return defined.model_copy(update=choice.sampling() | key)
+        given = {name: getattr(choice, name) for name in ModelChoice.model_fields if name != "model"}
+        on_top = {name: value for name, value in given.items() if value is not None}
+        if defined.extra_body and choice.extra_body:
+            on_top["extra_body"] = merged(defined.extra_body, choice.extra_body)
+        for ceiling in on_top.keys() & {"rpm", "tpm", "max_connections"}:
+            on_top[ceiling] = min(on_top[ceiling], getattr(defined, ceiling) or math.inf)
+        return defined.model_copy(update=on_top)
 
     def command_for(self, member: CommandSpec, *, trusted: bool = True) -> Command:
         if not trusted:

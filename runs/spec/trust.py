@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from boards.rules import Caps
 from runs.spec.errors import Problem, SpecError
+from runs.spec.extra_body import WEB_KEYS
 from runs.spec.members import (
     MODEL_WEB_FIELDS,
     MemberSpec,
@@ -109,3 +110,7 @@ def _over_allowance(field: str, choice: ModelChoice, operator: Operator) -> Iter
     most = operator.models[choice.model].max_tokens if choice.model in operator.models else None
     if most and (choice.max_tokens or 0) > most:
         yield Problem(f"{field}.max_tokens", f"the operator allows this model at most {most:,}")
+    for name in choice.extra_body or ():
+        if name not in WEB_KEYS:
+            allowed = f"from the web, use only {', '.join(WEB_KEYS)}"
+            yield Problem(f"{field}.extra_body", f"{name!r:.60} {COMMAND_LINE_ONLY}; {allowed}")

@@ -1,4 +1,4 @@
-"""The conditions that end a run, as people write them: `agreed`, `after 45m`, `budget 400k`."""
+"""The conditions that end a run, as people write them: `agreed`, `after 45m`, `budget 400k`, `budget $2`."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
 from typing import Any
+
+from runs.spec.money import parse_money
 
 LONGEST_SECONDS = 366 * 24 * 3600
 LARGEST_COUNT = 10**12
@@ -35,6 +37,12 @@ class Until:
     idle: float | None = None
     count: int | None = None
     budget: int | None = None
+    """In tokens."""
+    dollars: float | None = None
+    """A budget in money."""
+
+    def lists(self, word: str) -> bool:
+        return bool(getattr(self, word) or (word == "budget" and self.dollars))
 
 
 def parse_duration(text: str) -> float:
@@ -85,6 +93,8 @@ def parse_condition(text: str) -> tuple[str, Any]:
     parse, example = _ARGUMENTS[word]
     if not argument:
         raise ValueError(f"{word!r} needs a value, as in {example!r}")
+    if word == "budget" and "$" in argument:
+        return "dollars", parse_money(argument)
     return word, parse(argument.strip())
 
 
@@ -94,5 +104,7 @@ def parse_until(conditions: Iterable[str]) -> Until:
     for condition in conditions:
         word, value = parse_condition(condition)
         if found.setdefault(word, value) != value:
-            raise ValueError(f"{word!r} is listed twice, with different values; keep one")
+            raise ValueError(
+                f"{condition.split()[0].lower()!r} is listed twice, with different values; keep one"
+            )
     return Until(**found)

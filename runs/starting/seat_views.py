@@ -53,6 +53,7 @@ def seats_page(
     context = {
         "run": run,
         "issued": [(name, token, mcp_configuration(address, token)) for name, token in tokens.items()],
+        "codex_configuration": codex_configuration(address),
         "seats": seats.external_seats(run),
         "form": form or SeatForm(),
         "takes_new_seats": seats.takes_new_seats(run),
@@ -63,3 +64,8 @@ def seats_page(
 def mcp_configuration(address: str, token: str) -> str:
     server = {"type": "http", "url": f"{address}/mcp", "headers": {"Authorization": f"Bearer {token}"}}
     return json.dumps({"mcpServers": {"swarmboard": server}}, indent=2)
+
+
+def codex_configuration(address: str) -> str:
+    url = json.dumps(f"{address}/mcp")
+    return f'[mcp_servers.swarmboard]\nurl = {url}\nbearer_token_env_var = "SWARMBOARD_TOKEN"'

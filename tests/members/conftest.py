@@ -4,8 +4,7 @@ from tests.support.model_server import ModelServer
 
 
 @pytest.fixture
-def models(monkeypatch):
-    monkeypatch.setattr("runs.members.model.BACK_OFF_SECONDS", (0.001, 0.001))
+def models():
     with ModelServer() as server:
         yield server
 

@@ -19,7 +19,7 @@ OVERFLOW = Fails(400, "This model's maximum context length is 4096 tokens.")
 
 def debate(models, **fields):
     members = (models.member("ann"), script("bob", "VOTE: Go", "VOTE: Go\nStill."))
-    return finished_run(*members, rounds=2, vote={"gold": "Go"}, turn_timeout="1s", **fields)
+    return finished_run(*members, rounds=2, vote={"gold": "Go"}, **{"turn_timeout": "1s", **fields})
 
 
 def filtered(outcome):
@@ -102,3 +102,10 @@ def test_an_exact_replay_of_a_spoiled_run_is_spoiled_too(models):
     source = debate(models)
     models.calls.clear()
     assert (run_json(replayed(source))["faults"], models.calls) == (run_json(source)["faults"], [])
+
+
+def test_a_run_whose_time_went_by_in_an_outage_is_spoiled(models):
+    models.answer = in_turn(Fails(503, "Back soon."))
+    run = debate(models, until=["after 2s"], turn_timeout="10m")
+    assert (run.end_reason, run.spoiled, run.correct) == ("after", True, None)
+    assert "Back soon." in trouble_words(run)

@@ -1,7 +1,7 @@
 """Whole runs through the real client libraries, against a local server."""
 
-import asyncio
 import socket
+import time
 from importlib.util import find_spec
 
 import pytest
@@ -13,7 +13,7 @@ from runs.spec.members import ModelChoice
 from runs.spec.run import SpecError, parse_spec
 from tests.conftest import require
 from tests.members.record import KEY, closing_error, entries, errors, everything_stored, said
-from tests.support.model_server import DROP, HANG, Fails, ModelServer, Says, in_turn
+from tests.support.model_server import DROP, HANG, LONG_OUTAGE, Fails, ModelServer, Says, in_turn
 from tests.support.runs import finished_run, script
 
 pytestmark = pytest.mark.django_db
@@ -60,31 +60,37 @@ def test_passing_errors_are_retried_within_the_turn(models, dialect):
     assert (turn.data["model"], turn.data["finish_reason"]) == ("ann", "stop")
 
 
-def test_retry_after_sets_the_wait(models, monkeypatch):
-    waits, sleep = [], asyncio.sleep
-    monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
-    models.answer = in_turn(Fails(429, headers={"retry-after": 7}), DROP, "VOTE: Go")
+def test_retry_after_sets_the_wait(models):
+    answer, times = in_turn(Fails(429, headers={"retry-after": 1}), DROP, "VOTE: Go"), []
+    models.answer = lambda call: times.append(time.monotonic()) or answer(call)
 
     assert finished_run(models.member("ann")).end_reason == "agreed"
-    assert [round(wait) for wait in waits if wait] == [7, 0]
+    assert times[1] - times[0] >= 1
 
 
-def test_a_rate_limit_is_waited_out_for_a_minute(monkeypatch):
-    waits, sleep = [], asyncio.sleep
-    monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
-    with ModelServer(in_turn(Fails(429))) as limited:
-        run = finished_run(limited.member("ann"), rounds=1)
+def test_a_restart_of_the_server_costs_nothing(models):
+    def answer(call):
+        if len(models.calls) == 2:
+            models.restart(1)
+        return f"VOTE: Go\n{len(call.messages)}"
 
-    assert 60 < sum(waits) < 100
-    assert "is limiting requests" in errors(run)[0]
+    models.answer = answer
+    run = finished_run(models.member("ann"), rounds=3, until=[])
+    assert (len(said(run)), errors(run), run.spoiled) == (3, [], False)
+
+
+def test_runs_share_their_connections(models):
+    for _ in range(3):
+        finished_run(models.member("ann"), script("bob", "VOTE: C"))
+    assert len(models.calls) == 9 > 2 * models.connections
 
 
 def test_a_failed_turn_is_recorded_and_its_posts_are_offered_again(models):
-    models.answer = in_turn("VOTE: Zig", *[Fails(503, "Busy.")] * 3, "VOTE: Go")
+    models.answer = in_turn("VOTE: Zig", LONG_OUTAGE, "VOTE: Go")
     run = finished_run(models.member("ann"), script("bob", "VOTE: Go\nFirst.", "VOTE: Go\nSecond."))
 
     assert run.end_reason == "agreed"
-    assert errors(run) == [f"The server at {models.url} failed. (HTTP 503: Busy.) Tried 3 times."]
+    assert errors(run) == [f"The server at {models.url} failed. (HTTP 503: Back in an hour.)"]
     assert "> First." in models.calls[-1].messages[-1]["content"]
     assert "> Second." in models.calls[-1].messages[-1]["content"]
 
@@ -210,7 +216,9 @@ def test_https_to_a_plain_server_is_named(models):
 
 def test_a_failed_turn_names_its_model(models):
     models.answer = in_turn(Fails(500))
-    (turn,) = entries(finished_run(models.member("ann", temperature=0.5), rounds=1), "turn")
+    (turn,) = entries(
+        finished_run(models.member("ann", temperature=0.5), rounds=1, turn_timeout="1s"), "turn"
+    )
     assert (turn.data["model"], turn.data["parameters"]) == ("ann", {"temperature": 0.5})
 
 

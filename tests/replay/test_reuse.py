@@ -14,7 +14,7 @@ from runs.replay.lineage import stored_log
 from runs.replay.planning import plan_replay
 from runs.replay.report import Report
 from tests.replay.support import abc, echo, entries, figures, quoter, replayed, said
-from tests.support.model_server import HANG, Fails, ModelServer, Says, in_turn
+from tests.support.model_server import HANG, LONG_OUTAGE, Fails, ModelServer, Says, in_turn
 from tests.support.runs import external, finished_run, new_run, script
 
 pytestmark = pytest.mark.django_db
@@ -114,7 +114,7 @@ def test_without_peers_the_others_are_unaffected_and_cost_nothing(models):
 def test_retries_tools_and_failures_are_reused_too(models):
     vote = Says(tools=[("post", {"kind": "result", "text": "VOTE: Go"})])
     models.answer = in_turn(
-        ann=["No vote.", "VOTE: C"], bob=[Says(tools=[("take", {"key": "k"})]), vote], cy=[Fails(500)]
+        ann=["No vote.", "VOTE: C"], bob=[Says(tools=[("take", {"key": "k"})]), vote], cy=[LONG_OUTAGE]
     )
     members = models.member("ann"), models.member("bob", tools=True), models.member("cy")
     source = finished_run(*members, script("di", "VOTE: Zig"), rounds=4)

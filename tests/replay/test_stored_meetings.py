@@ -5,7 +5,7 @@ from boards.writer import write
 from runs.engine.driving import drive
 from runs.record.results import outcome_sentence
 from tests.replay.support import abc, entries, quoter, replayed, said
-from tests.support.model_server import Fails, Says, in_turn
+from tests.support.model_server import LONG_OUTAGE, Says, in_turn
 from tests.support.runs import finished_run, new_run, script
 
 pytestmark = pytest.mark.django_db
@@ -65,7 +65,7 @@ def test_a_model_may_shorten_a_post_that_would_break_the_round(models):
 
 
 def test_a_failed_turn_is_offered_its_batch_again(models):
-    models.answer = in_turn("One.", *[Fails(500)] * 3, "Three.")
+    models.answer = in_turn("One.", LONG_OUTAGE, "Three.")
     meeting(models.member("ann"), script("bob", "First.", "Second."))
     assert all(text in models.calls[-1].messages[-1]["content"] for text in ("First.", "Second."))
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.replay.support import entries, replayed, said
-from tests.support.model_server import Fails, Says
+from tests.support.model_server import LONG_OUTAGE, Says
 from tests.support.runs import finished_run
 
 NAMES = ("ann", "bob", "cy")
@@ -25,15 +25,14 @@ def unruly(call):
         f"TAKE: k\n{vote}",
         "RELEASE: k",
     ]
-    plain += [f"RE: p{dice.randrange(1, 4)}\n{vote}", Says(vote, cut_off=True), Fails(500)]
+    plain += [f"RE: p{dice.randrange(1, 4)}\n{vote}", Says(vote, cut_off=True), LONG_OUTAGE]
     with_tools = [Says(tools=[post]), Says(tools=[("take", {"key": "k"}), post, post])] * 3
     return dice.choice(plain + with_tools * ("tools" in call.body))
 
 
 @pytest.mark.django_db
 @pytest.mark.parametrize("seed", range(6))
-def test_a_replay_says_what_a_fresh_one_says_and_stays_within_its_count(models, monkeypatch, seed):
-    monkeypatch.setattr("runs.members.model.BACK_OFF_SECONDS", ())
+def test_a_replay_says_what_a_fresh_one_says_and_stays_within_its_count(models, seed):
     dice, models.answer = random.Random(seed), unruly
     members = [models.member(name, model=f"{name}{seed}", tools=dice.random() < 0.4) for name in NAMES]
     source = finished_run(*members, mode=("swarm", "meeting")[seed % 2], rounds=3, until=[])

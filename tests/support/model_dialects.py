@@ -98,6 +98,7 @@ def _anthropic(call, says):
             "input_tokens": says.usage[0] - says.cached_tokens,
             "cache_read_input_tokens": says.cached_tokens,
             "output_tokens": says.usage[1],
+            "output_tokens_details": {"thinking_tokens": says.reasoning_tokens},
         },
     }
 

@@ -53,6 +53,10 @@ class Fails:
     """The status is only in the body, as OpenRouter sends it once a request is under way."""
 
 
+LONG_OUTAGE = Fails(503, "Back in an hour.", headers={"retry-after": 3600})
+"""It loses a turn at once, where any other 5xx is waited out for the whole `turn_timeout`."""
+
+
 @dataclass
 class Call:
     path: str
@@ -81,9 +85,9 @@ def in_turn(*answers, **by_model):
 
 
 class ModelServer:
-    def __init__(self, answer=lambda call: "VOTE: Go", *, seconds=0, slots=None, queues=False):
+    def __init__(self, answer=lambda call: "VOTE: Go", *, seconds=0, slots=None, queues=False, tls=None):
         """Each answer takes `seconds`. Beyond `slots` calls at once it answers 429, or else it `queues`."""
-        self.answer, self.seconds, self.queues = answer, seconds, queues
+        self.answer, self.seconds, self.queues, self.tls = answer, seconds, queues, tls
         self.slots = threading.Semaphore(slots or sys.maxsize)
         self.calls = []
         """Those that were given a slot."""
@@ -93,7 +97,7 @@ class ModelServer:
         self.closing = threading.Event()
         self._listener = _Listener(self, port=0)
         self.server_port = self._listener.server_port
-        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.url = f"{self.origin}/v1"
 
     def member(self, name, **fields):
@@ -137,6 +141,8 @@ class _Listener(ThreadingHTTPServer):
     def __init__(self, models, port):
         super().__init__(("127.0.0.1", port), _Handler)
         self.models, self.sockets = models, weakref.WeakSet()
+        if models.tls:
+            self.socket = models.tls.wrap_socket(self.socket, server_side=True)
 
     def start(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()

@@ -66,7 +66,7 @@ class Checks:
     def _verifier(self) -> Verifier:
         spec = self.spec
         if spec.judge is not None:
-            model = build_member(spec.judge)
+            model = build_member(spec.judge, spec)
             delivers_files = spec.workspace or spec.copy_workspace
             workspace = self.workspace if delivers_files else None
             return Judge(model, spec.goal, spec.judge.criteria, workspace, private_files(spec))
