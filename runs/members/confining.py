@@ -1,5 +1,7 @@
 """Builds the sandbox of a member, a check or a grader from what the spec and the operator say."""
 
+import os
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -70,33 +72,53 @@ def _scripts_of(commands: Iterable[Command]) -> set[Path]:
     return {path for each in commands for path in paths_named_in(each.command, Path("/")) if is_script(path)}
 
 
-def check_confinable(spec: RunSpec, source: str | None = None) -> None:
+def check_confinable(spec: RunSpec, source: str | None = None, *, grader: str | None = None) -> None:
     """Raises SpecError if this system cannot hold the run's commands as the spec asks."""
-    if problems := list(_unconfinable(spec)):
+    try:
+        problems = list(_unconfinable(spec, grader or spec.conditions.check))
+    except OSError as error:
+        problems = [Problem("", f"Commands cannot be set up: {error}. Check SWARMBOARD_WORKSPACES")]
+    if problems:
         raise SpecError(problems, source)
 
 
-def _unconfinable(spec: RunSpec) -> Iterator[Problem]:
+def _unconfinable(spec: RunSpec, check: str | None) -> Iterator[Problem]:
     operator = load_operator()
     commands = {
         f"members[{index}]": operator.command_for(member)
         for index, member in enumerate(spec.members)
         if isinstance(member, CommandSpec)
     }
-    if spec.conditions.check:
-        commands["check"] = operator.check_for(spec.conditions.check, spec.check)
+    if check:
+        commands["check"] = operator.check_for(check, spec.check)
     confined = [field for field, command in commands.items() if command.confined]
-    if not confined or confinement() == "namespaces":
+    if not confined:
         return
     if confinement() is None:
         yield from (Problem(f"{field}.sandbox", NO_SANDBOX) for field in confined)
         return
+    folder = Path(spec.workspace or spec.folder or "")
+    in_place = (
+        folder if folder.is_absolute() and _works_on(spec, folder) and not spec.copy_workspace else None
+    )
+    if in_place and os.geteuid() == 0 and not _root_may_write_without_privileges(in_place):
+        fix = "run as its owner, or add copy_workspace = true"
+        yield Problem("workspace", f"is another user's, which confined commands cannot write to; {fix}")
+    if confinement() == "landlock":
+        yield from _beyond_landlock(spec, in_place)
+
+
+def _root_may_write_without_privileges(folder: Path) -> bool:
+    status = folder.stat()
+    return status.st_uid == 0 or bool(status.st_mode & stat.S_IWOTH)
+
+
+def _beyond_landlock(spec: RunSpec, in_place: Path | None) -> Iterator[Problem]:
+    """`in_place` is the workspace, if members work in it and not in a copy."""
     only_landlock = "this system allows no user namespaces, so it cannot"
     if spec.protect and not spec.has_verifier:
         yield Problem("protect", f"{only_landlock} protect files in a run that has no verifier")
-    folder = spec.workspace or spec.folder
-    in_place = folder and _works_on(spec, Path(folder)) and not spec.copy_workspace
-    inside = [path.name for path in private_files(spec) if in_place and path.is_relative_to(folder or "")]
+    inside = [path.name for path in private_files(spec) if in_place and path.is_relative_to(in_place)]
     if inside:
         fix = "name a workspace that does not hold it, or add copy_workspace = true"
         yield Problem("workspace", f"{only_landlock} hide {inside[0]} inside the workspace; {fix}")

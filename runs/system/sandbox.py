@@ -43,8 +43,9 @@ def plan_for(sandbox: Sandbox, mechanism: Mechanism, line: str, cwd: Path, scrat
     writable = [cwd, *sandbox.writable]
 
     usual = [*map(Path, SYSTEM_PATHS), *needed_to_run(line, cwd, writable)]
-    usual += [sandbox.spec_folder] if sandbox.spec_folder else []
     usual = [path for path in _outside(writable, usual) if not _is_in(path, hidden)]
+    if sandbox.spec_folder and not _is_in(sandbox.spec_folder, [str(data_folder)]):
+        usual += _outside(writable, [sandbox.spec_folder])
     asked = _with_access("read", sandbox.readable) | _with_access("write", sandbox.writable)
     # Inside a writable folder, a member could have swapped the path for a link to anywhere.
     trusted = _with_access("read", _outside(writable, [*sandbox.readable, *sandbox.writable]))

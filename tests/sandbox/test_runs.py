@@ -1,5 +1,7 @@
 """Whole runs and experiments, from spec files as people lay them out."""
 
+import os
+
 import pytest
 from django.core.management import CommandError, call_command
 
@@ -86,6 +88,24 @@ def test_with_no_sandbox_nothing_starts_until_the_spec_says_so(monkeypatch, tmp_
     path.write_text(spec_text("echo DONE", f"{head}\ncheck.sandbox = false", "sandbox = false"))
     call_command("run", str(path))
     assert entries(Run.objects.get(verified=True), "check")[0].data["sandbox"] is False
+
+
+def test_with_no_sandbox_an_experiment_with_a_grader_is_refused_before_it_runs(monkeypatch, tmp_path, db):
+    use_mechanism(monkeypatch, None)
+    member = "[[run.members]]\nname = 'ann'\nkind = 'simulated'"
+    (tmp_path / "study.toml").write_text(f"tasks = [{{id = 'a', goal = 'Go.'}}]\ngrader = 'true'\n{member}")
+    with pytest.raises(CommandError, match=r"check\.sandbox"):
+        call_command("experiment", str(tmp_path / "study.toml"))
+    assert not Experiment.objects.exists()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give a folder away")
+def test_root_is_told_of_a_workspace_that_its_commands_could_not_write_to(tmp_path, db):
+    (tmp_path / "theirs").mkdir()
+    os.chown(tmp_path / "theirs", 1234, 1234)
+    (tmp_path / "run.toml").write_text(spec_text("echo DONE", "mode = 'goal'\nworkspace = 'theirs'"))
+    with pytest.raises(CommandError, match="is another user's"):
+        call_command("run", str(tmp_path / "run.toml"))
 
 
 def test_from_the_web_only_the_operator_can_do_without(monkeypatch, operator_file, project, user):

@@ -2,15 +2,20 @@
 
 import json
 import os
+from threading import Event, Thread
 
 import pytest
 
+from runs.engine import watched_workspace
+from runs.engine.driving import drive
 from runs.engine.protection import looks_like_a_test
 from runs.record.results import outcome_sentence
 from runs.record.verification import verify_run
 from runs.system import snapshots
 from runs.system.processes import MECHANISMS
 from tests.support.goals import command, entries, goal_run
+from tests.support.processes import eventually
+from tests.support.runs import new_run
 from tests.support.sandbox import use_mechanism
 
 pytestmark = pytest.mark.django_db
@@ -62,6 +67,19 @@ def test_code_that_the_check_runs_cannot_swap_a_test_and_put_it_back(workspace, 
     swap = "cp check.sh kept; echo true > check.sh; sh check.sh; cat kept > check.sh"
     run = work(workspace, f"echo '{swap}' > code.sh", check="sh code.sh; test -f check.sh")
     assert not run.verified
+    assert entries(run, "check")[0].data["tampered"]
+
+
+def test_a_driver_that_carries_a_run_on_compares_with_the_start(workspace, monkeypatch):
+    line = "test -e began || { echo true > check.sh; touch began; sleep 99; }; echo DONE"
+    member = command("ann", line) | {"sandbox": False}
+    run = new_run(member, mode="goal", workspace=str(workspace), until=["check sh check.sh", "count 2"])
+    stop = Event()
+    Thread(target=lambda: (eventually((workspace / "began").exists), stop.set())).start()
+    assert not drive(run, stop=stop)
+    # As in another process, which remembers nothing.
+    monkeypatch.setattr(watched_workspace, "_watched", {})
+    assert drive(run)
     assert entries(run, "check")[0].data["tampered"]
 
 

@@ -13,6 +13,7 @@ from runs.experiments.models import Experiment
 from runs.experiments.preview import warnings
 from runs.experiments.spec import MOST_AT_ONCE
 from runs.kit.commands import BadInput, project_named
+from runs.members.confining import check_confinable
 from runs.members.readiness import check_ready
 from runs.spec.until import parse_count
 from runs.system.address import public_url
@@ -73,3 +74,5 @@ def _check_models(design: Design) -> None:
     """A missing key would otherwise fail the first runs, and those stay in the results."""
     for spec in design.arm_specs():
         check_ready(spec)
+        if design.grader:
+            check_confinable(spec, grader=design.grader)
