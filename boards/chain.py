@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from boards.canonical import canonical
-from boards.details import Detail, put_at, value_at, with_details
+from boards.details import Detail, details_in, put_at, value_at, with_details
 from boards.posts import WITHHELD, Head, Posted
 
 FORMAT = 2
@@ -37,6 +37,12 @@ class Record:
     @property
     def member(self) -> str:
         return str(self.data.get("member", ""))
+
+    @property
+    def has_free_text(self) -> bool:
+        """Whether there is anything to withhold. The opening entry only repeats the spec."""
+        has_details = self.type not in ("opened", "withheld") and bool(details_in(self.data))
+        return has_details or bool(self.texts and not self.withheld)
 
 
 @dataclass(slots=True)

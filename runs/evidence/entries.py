@@ -67,7 +67,7 @@ def _selection(section: str, member: str) -> Q:
 
 
 def shown_entry(run_id: str, record: Record) -> Record:
-    """A replay's terms repeat the scripts that it swapped, where withholding would not reach them."""
+    """A replay's terms repeat its source's scripts, which may have been withheld only in the source."""
     if record.type != "replay" or not scripts_withheld(run_id):
         return record
     hidden = {"before": [WITHHELD], "after": [WITHHELD]}

@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from boards.posts import is_member
-from boards.reading import posts_numbered, records, withheld_seqs
+from boards.reading import posts_numbered, records, withheld_in
 from boards.spans import from_spans, to_spans
 from runs.access import run_for
 from runs.evidence.calls import RecordedCall, call_of_entry, call_of_post
@@ -56,7 +56,7 @@ class EvidenceTab(RunTab):
             "total": counts.total(),
             "page": page,
             "lines": [line_for(record) for record in page.records],
-            "withheld": len(withheld_seqs(self.run.id)),
+            "withheld": len(withheld_in(self.run.id).entries),
         }
 
     def post(self, request: HttpRequest, run_id: str) -> HttpResponse:
@@ -86,7 +86,7 @@ class CallTab(RunTab):
             "call": call,
             "prompt": latest,
             "message_chars": MESSAGE_CHARS,
-            "withheld": bool(withheld_seqs(self.run.id)),
+            "withheld": bool(withheld_in(self.run.id)),
             "handed": post_ranges(to_spans(call.handed)),
             "ending": call.finished and line_for(call.finished),
             "effects": [line_for(record) for record in call.effects],

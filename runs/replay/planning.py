@@ -26,7 +26,7 @@ from runs.replay.models import Replay, terms_of
 from runs.replay.swaps import Changes, check_names, swapped_seat, with_task_values
 from runs.replay.terms import EarlierSeat, Seat, Swap, Terms
 from runs.replay.trust import adopted, needs_command_line, resolved, untrusted_in
-from runs.replay.withheld import scripts_withheld, withheld_fields, withhold_as_source_does
+from runs.replay.withheld import scripts_in_terms, scripts_withheld, withheld_fields, withhold_as_source_does
 from runs.spec.design_rules import prompt_problems
 from runs.spec.errors import Problem, SpecError
 from runs.spec.members import MemberSpec
@@ -97,11 +97,7 @@ def plan_replay(
     check_trust(spec, trusted=True)
     plan = Plan(source, spec, terms, trusted, list(stints_of(source, seats, terms)))
     if plan.stints:
-        fix = "is withheld, so members would not be asked what they were; swap it, or replay with no change"
-        _refuse(
-            Problem(field, fix)
-            for field in withheld_fields(spec.model_dump(mode="json", exclude_defaults=True))
-        )
+        _check_nothing_withheld(spec)
     if not trusted:
         _check_seats(plan, changes)
     return plan
@@ -139,11 +135,11 @@ def create_replay(plan: Plan, *, by: User | None = None) -> Run:
         run.trusted = plan.trusted
         run.save(update_fields=["trusted"])
         link = {"source": source.id, "source_head": Board.objects.get(pk=source.id).head.as_json()}
-        board.append("replay", {**link, **plan.terms.as_json(), "at_most": plan.cost.as_json()})
+        terms = board.append("replay", {**link, **plan.terms.as_json(), "at_most": plan.cost.as_json()})
         Replay.objects.create(run=run, source=source)
         audit("run_replayed", by, run=run, source=source.id)
         if scripts_withheld(source.id):
-            withhold_as_source_does(board, [SPEC_SEQ])
+            withhold_as_source_does(board, [SPEC_SEQ], scripts_in_terms(terms))
         if source.declared.lockstep:
             _keep_seed_withheld(board, source)
     return run
@@ -172,6 +168,12 @@ def _check_request(source: Run, changes: Changes, from_round: int | None) -> Non
     if from_round is not None and not 1 <= from_round <= source.rounds:
         fix = f"the source has {source.rounds} round{pluralize(source.rounds)}, so give 1 to {source.rounds}"
         raise SpecError([Problem("from_round", f"{from_round} is out of range; {fix}")])
+
+
+def _check_nothing_withheld(spec: RunSpec) -> None:
+    fix = "is withheld, so members would be asked something else; swap it, or replay with no change"
+    fields = withheld_fields(spec.model_dump(mode="json", exclude_defaults=True))
+    _refuse(Problem(field, fix) for field in fields)
 
 
 def _check_seats(plan: Plan, changes: Changes) -> None:

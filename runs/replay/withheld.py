@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Q
 
 from boards.chain import Record
-from boards.details import details_in
-from boards.masking import is_masked
+from boards.details import details_in, field_of
+from boards.masking import WithheldDetail, is_masked
 from boards.posts import WITHHELD
 from boards.reading import unmasked_records, withheld_seqs
 from boards.writer import Writer
@@ -44,8 +44,16 @@ class Secrets:
         return spoken and any((record.member, text) in self._said for text in record.texts.values())
 
 
-def withhold_as_source_does(board: Writer, seqs: Iterable[int]) -> None:
-    board.withhold(seqs, by="replay", reason="It is withheld in the run that this one replays.")
+def withhold_as_source_does(
+    board: Writer, seqs: Iterable[int], details: Iterable[WithheldDetail] = ()
+) -> None:
+    board.withhold(seqs, details, by="replay", reason="It is withheld in the run that this one replays.")
+
+
+def scripts_in_terms(terms: Record) -> list[WithheldDetail]:
+    """A fork's terms repeat the script that a member had before it, which goes with the spec's scripts."""
+    replies = (path for path in details_in(terms.data) if field_of(path) == "replies")
+    return [(terms.seq, path, WITHHELD) for path in replies]
 
 
 def scripts_withheld(run_id: str) -> bool:

@@ -22,6 +22,8 @@ from runs.record import summary
 from runs.record.frozen_spec import SPEC_SEQ, spec_of
 from runs.record.origins import extractor_of, rescored_turns
 from runs.record.scoring import normalised_gold, outcome
+from runs.replay.models import terms_entry
+from runs.replay.withheld import scripts_in_terms
 from runs.withholding.fields import (
     OPENED_SEQ,
     RunFields,
@@ -95,6 +97,8 @@ class _Following:
         for record in self._entries(chosen.seqs):
             if record.type == "post":
                 self._chosen.update(self._given_away_by(record))
+        if SPEC_SEQ in chosen.seqs and (terms := terms_entry(run.id)):
+            self._chosen.update((seq, path) for seq, path, _ in scripts_in_terms(terms))
         if self._chosen:
             self._learn_chosen()
             for record in records(run.id):

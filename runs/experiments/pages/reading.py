@@ -50,6 +50,7 @@ def _tab(request: HttpRequest, experiment: Experiment, tab: str, context: dict[s
         "experiment": experiment,
         "design": design,
         "shape": presentation.shape(len(design.arms), len(design.tasks), design.repeats),
+        "may_withhold": may(request.user, experiment.project, Role.ADMIN),
         "may_run": may(request.user, experiment.project, Role.RUNNER) and not experiment.restored,
         "under_way": experiment.cells.filter(status="running").count(),
         # The audit is too much work to repeat, and a larger design takes longer to draw.
