@@ -7,13 +7,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from django.db.models import Q
+
 from boards.chain import Record
+from boards.masking import is_masked
 from boards.posts import is_person
-from boards.reading import records
+from boards.reading import records, unmasked_records
 from runs.experiments.claims import membership
+from runs.experiments.design import Design
 from runs.experiments.measuring import measure, remeasure_old_cells
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import figures_of, fresh_figures
+from runs.experiments.sealed_design import WithheldDesign
 from runs.experiments.wording import counted
 from runs.models import Run
 from runs.modes.goal.audit import policy_violations
@@ -62,6 +67,8 @@ class Audit:
     def sentence(self) -> str:
         runs, unseen = counted(self.audited, "run"), self.experiment.size - self.audited
         rest = f" Not audited, as they have not run yet: {unseen:,}." if unseen else ""
+        if self.experiment.design_as_frozen is None:
+            rest += " Its export withheld part of the design, so the runs were not compared with that."
         if self.ok:
             return f"Passed: {runs} audited.{rest}"
         return (
@@ -100,11 +107,12 @@ def audit(experiment: Experiment) -> Audit:
 
 
 def _design(experiment: Experiment) -> Iterator[str]:
-    if hashlib.sha256(experiment.design_text.encode()).hexdigest() != experiment.design_hash:
+    frozen = experiment.design_as_frozen
+    if not _has_its_hash(experiment):
         yield "The stored design no longer has the hash that it was frozen with."
-    if not experiment.imported:
+    if frozen and not experiment.imported:
         cells = list(experiment.cells.values_list("task", "arm", "repeat"))
-        if cells != list(experiment.design.places()):
+        if cells != list(frozen.places()):
             yield "The cells are not those of the design, in its order."
     unfinished = experiment.cells.exclude(status="finished").count()
     if experiment.status == "finished" and unfinished:
@@ -116,6 +124,18 @@ def _design(experiment: Experiment) -> Iterator[str]:
         and any(_differences(figures_of(experiment), fresh_figures(experiment)))
     ):
         yield "The stored figures are not those that the runs' outcomes give."
+
+
+def _has_its_hash(experiment: Experiment) -> bool:
+    """Of a design that came from an export with parts withheld, only the seal can be checked."""
+    text = experiment.design_text
+    if experiment.withheld_design:
+        if not WithheldDesign.from_json(experiment.withheld_design).gives(text):
+            return False
+        if experiment.design_as_frozen is None:
+            return True
+        text = WithheldDesign.from_json(experiment.withheld_design).stored_text
+    return hashlib.sha256(text.encode()).hexdigest() == experiment.design_hash
 
 
 def _problems(
@@ -154,23 +174,30 @@ def _evidence(experiment: Experiment, cell: Cell, entries: Sequence[Record]) -> 
 
 def _controls(experiment: Experiment, cell: Cell, entries: Sequence[Record]) -> Iterator[str]:
     first = {entry.type: entry for entry in reversed(entries)}
-    if "experiment" not in first or first["experiment"].data != membership(experiment, cell):
-        yield "Its chain does not name this design, task, arm and repeat."
-    # What is hidden follows from which files are on this machine now, and not from the design alone.
-    recorded = stored_spec(spec_of(first["spec"])).model_dump(mode="json", exclude={"hidden"})
-    expected = experiment.design.run_spec(cell.place, experiment.folder).model_dump(
-        mode="json", exclude={"hidden"}
-    )
-    if first["spec"].withheld:
-        expected = without_scripts(expected)
-    if differing := list(_differences(recorded, expected)):
-        yield f"Its spec differs from the design in {', '.join(differing)}."
+    if experiment.design_as_frozen:
+        yield from _departures_from(experiment.design_as_frozen, experiment, cell)
     if people := sorted(
         {entry.member for entry in entries if entry.type == "post" and is_person(entry.member)}
     ):
         yield f"A person posted during the run: {', '.join(people)}."
     if "closed" in first and first["closed"].data["end_reason"] == "owner":
         yield "A person closed the run before its own end."
+
+
+def _departures_from(design: Design, experiment: Experiment, cell: Cell) -> Iterator[str]:
+    """Compares what is stored, so that what is withheld is compared too, and names only the fields."""
+    opening = Q(type__in=("spec", "experiment"))
+    stored = {entry.type: entry for entry in reversed(list(unmasked_records(cell.run_id or "", opening)))}
+    named = stored["experiment"].data if "experiment" in stored else {}
+    # The design's hash says all that its seal does, and format 1 named no seal.
+    if named | {"seal": None} != membership(experiment, cell) | {"seal": None}:
+        yield "Its chain does not name this design, task, arm and repeat."
+    recorded = stored_spec(spec_of(stored["spec"])).model_dump(mode="json")
+    expected = design.run_spec(cell.place, experiment.folder).model_dump(mode="json")
+    if stored["spec"].withheld:
+        expected = without_scripts(expected)
+    if differing := list(_differences(recorded, expected)):
+        yield f"Its spec differs from the design in {', '.join(differing)}."
 
 
 def _differences(one: Any, other: Any, path: str = "") -> Iterator[str]:
@@ -184,7 +211,8 @@ def _differences(one: Any, other: Any, path: str = "") -> Iterator[str]:
         # Another machine's SciPy can differ in the last digits.
         if not math.isclose(one, other, abs_tol=1e-12):
             yield path
-    elif one != other:
+    # An export has brought only the stand-in of what was withheld.
+    elif one != other and not is_masked(one):
         yield path
 
 

@@ -130,10 +130,14 @@ class Claimer:
 
 def membership(experiment: Experiment, cell: Cell) -> dict[str, object]:
     """Ties each run's chain to the design's hash, before the run begins."""
-    place = {
-        name: value for name, value in experiment.design.describe(cell.place).items() if value is not None
+    described = (experiment.design_as_frozen or experiment.design).describe(cell.place)
+    place = {name: value for name, value in described.items() if value is not None}
+    return {
+        "experiment": experiment.id,
+        "design": experiment.design_hash,
+        "seal": experiment.design_seal,
+        **place,
     }
-    return {"experiment": experiment.id, "design": experiment.design_hash, **place}
 
 
 def lock(experiment: Experiment) -> Experiment:

@@ -59,6 +59,10 @@ class WithheldDesign:
         return self.sealed.open().data
 
     @property
+    def stored_text(self) -> str:
+        return rfc8785.dumps(self.stored).decode()
+
+    @property
     def is_whole(self) -> bool:
         return self.sealed.texts.keys() >= self.stand_ins.keys()
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from boards.masking import is_masked
+from boards.posts import WITHHELD
 from boards.reading import posts_numbered
 from runs.models import Run
-from runs.replay.withheld import scripts_withheld
+from runs.replay.withheld import scripts_withheld, withheld_fields
 from runs.spec.run import Problem, RunSpec
 from runs.spec.server_config import Operator
 from runs.spec.trust import trust_problems
@@ -33,8 +35,12 @@ def _drop_withheld(run: Run, values: dict[str, Any]) -> Iterator[Problem]:
         if hidden and member.pop("replies", None):
             yield Problem(f"members[{index}].replies", "the run's scripts are withheld")
     if run.declared.lockstep and any(seed.withheld for seed in posts_numbered(run.id, [1])):
+        values["goal"] = WITHHELD
+    if is_masked(values.get("goal")):
         del values["goal"]
         yield Problem("goal", "it is withheld")
+    others = (field for field in withheld_fields(run.spec_data) if field != "goal")
+    yield from (Problem(field, "it is withheld, so write it again") for field in others)
 
 
 def _values(spec: RunSpec) -> dict[str, Any]:

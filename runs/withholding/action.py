@@ -63,7 +63,8 @@ def withhold(
     require(by, subject.project, Role.ADMIN)
     parts = subject.chosen(words, fields)
     _check_reason(reason, subject.secrets(parts), words)
-    needles = subject.needles(words, parts)
+    # The first are those by which the places were listed, whichever parts were then chosen.
+    needles = [*subject.needles(words), *subject.needles(words, parts)]
     wanted = _Wanted(typed_needles(words))
     wanted.add(subject, parts)
     for place in also:

@@ -22,6 +22,7 @@ from runs.experiments.models import Experiment
 from runs.models import Run
 from runs.withholding.action import MAX_REASON_CHARS, Place, withhold
 from runs.withholding.designs import DesignSubject, experiments_of
+from runs.withholding.fields import A_SETTING
 from runs.withholding.occurrences import SEARCHED, elsewhere
 from runs.withholding.search_terms import MAX_WORDS_CHARS, typed_needles
 from runs.withholding.subject import TEXTS, Subject, matching, subject_in, withholding_of
@@ -89,6 +90,7 @@ class WithholdPage(TemplateView):
         if isinstance(subject, Subject):
             owner: Run | Experiment = subject.run
             withholding, parts = withholding_of(subject.run.id, subject.record.seq), subject.parts
+            parts = [part for part in parts if part.obstacle != A_SETTING]
         else:
             owner, withholding, parts = (
                 subject.experiment,
