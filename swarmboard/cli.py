@@ -20,6 +20,7 @@ Run agents
   run          Run a spec file to its end
   experiment   Run a design of many runs, and report on it
   replay       Run again with one member swapped, or fork from a round
+  protocols    List the published designs that a spec can name
   worker       Start one more worker
 
 Read the archive

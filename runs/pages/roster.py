@@ -24,6 +24,7 @@ class Seat:
     state: str
     posts: int
     vote: str | None
+    is_counted: bool
 
 
 def post_counts(run: Run) -> dict[str, int]:
@@ -46,6 +47,7 @@ def seats(run: Run, history: Sequence[Ballot], counts: dict[str, int]) -> list[S
             state=_state(run, kind_of(spec), latest.get(name)),
             posts=counts.get(name, 0),
             vote=spelled(run, votes[name]) if name in votes else None,
+            is_counted=spec.get("votes", True),
         )
 
     return [

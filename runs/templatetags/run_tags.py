@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from django import template
 
 from runs.models import Run
+from runs.pages.design_card import DesignCard
 from runs.record.results import spelled
 
 register = template.Library()
@@ -30,6 +31,11 @@ def spelled_in(vote: str, run: Run) -> str:
 @register.filter
 def of(colours: Mapping[str, str], answer: str) -> str:
     return colours[answer]
+
+
+@register.inclusion_tag("pages/design_card.html")
+def design_card(run: Run) -> dict[str, object]:
+    return {"run": run, "card": DesignCard(run.spec)}
 
 
 @register.inclusion_tag("pages/status.html")
