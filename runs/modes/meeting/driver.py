@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from boards.chain import Record
+from boards.state import BoardState
 from boards.writer import Writer
 from runs.engine.lifecycle import close_on
 from runs.engine.turn_source import marking
@@ -60,7 +61,24 @@ class MeetingDriver(SwarmDriver):
             return close_on(board, self.run, "board_full", error=error, cap=broken[0])
         for _, draft in in_order:
             self._post(board, draft)
-        return self.decide(board)
+        self.decide(board)
+        return None if board.state.closed else self._close_at_a_members_cap(board)
+
+    def is_silenced(self, state: BoardState, name: str) -> bool:
+        return name in state.dropped
+
+    def _close_at_a_members_cap(self, board: Writer) -> None:
+        """Ends the meeting before it pays for a reply that would keep its round from being stored."""
+        state = board.state
+        for name, seat in self.turns.seats.items():
+            if (
+                seat.declared.costs_a_call
+                and name not in state.dropped
+                and self.has_used_its_posts(state, name)
+            ):
+                error = f"No further round was begun: {name} has used all of its max_posts_per_member."
+                return close_on(board, self.run, "board_full", error=error, cap="max_posts_per_member")
+        return None
 
     def _fields_of(self, board: Writer, call: Call, entry: Record) -> dict[str, Any] | None:
         return self.source.copied_draft(board, entry) or draft_in(call, entry.data.get("tool"))

@@ -64,7 +64,7 @@ class SwarmDriver(Driver):
 
     def has_yet_to_begin(self, board: Writer, name: str) -> bool:
         state, seat = board.state, self.turns.seats.get(name)
-        if seat is None or self._is_silenced(state, name):
+        if seat is None or self.is_silenced(state, name):
             return False
         begun_in = (
             state.round_for(name) if self.is_external(name) else self.transcript.conversations[name].round
@@ -120,7 +120,7 @@ class SwarmDriver(Driver):
             return "done"
         if state.round == self.spec.rounds:
             return "rounds"
-        return "board_full" if all(self._is_silenced(state, name) for name in regulars) else None
+        return "board_full" if all(self.is_silenced(state, name) for name in regulars) else None
 
     def _agreement_ends_it(self, state: BoardState) -> bool:
         decider = self.turns.seats.get(deciding_member(self.spec.decide) or "")
@@ -139,12 +139,15 @@ class SwarmDriver(Driver):
         if conversation.pending:
             return False
         has_spoken = conversation.round == state.round or (self.is_external(name) and name in state.spoken)
-        return has_spoken or self._is_silenced(state, name)
+        return has_spoken or self.is_silenced(state, name)
 
-    def _is_silenced(self, state: BoardState, name: str) -> bool:
-        """Whether it can post no more. A run of edition 1 called a member that had used all its posts."""
-        is_at_its_cap = state.posts_by[name] >= state.rules.caps.max_posts_per_member
-        return name in state.dropped or (is_at_its_cap and self.spec.edition > 1)
+    def is_silenced(self, state: BoardState, name: str) -> bool:
+        """Whether the rounds go on without it."""
+        return name in state.dropped or self.has_used_its_posts(state, name)
+
+    def has_used_its_posts(self, state: BoardState, name: str) -> bool:
+        """Edition 1 took no notice, and went on calling such a member."""
+        return self.spec.edition > 1 and state.posts_by[name] >= state.rules.caps.max_posts_per_member
 
     def _deadline(self, state: BoardState) -> int:
         return max(state.floor_given_at, state.started_at or 0) + round(self.spec.turn_seconds * 1000)

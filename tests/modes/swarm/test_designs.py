@@ -201,16 +201,20 @@ def test_default_caps_fit_long_replies_and_every_round():
     assert (run.end_reason, len(all_posts(run.id))) == ("rounds", 220)
 
 
-def test_default_caps_keep_under_the_operators_ceilings(server, settings):
+def test_default_caps_keep_under_the_operators_ceilings(server, settings, tmp_path):
+    settings.DATA_DIR = tmp_path
     (settings.DATA_DIR / "swarmboard.toml").write_text("[ceilings]\nmax_post_chars = 5000")
     run_models(server, "ann")
     assert "up to 5000 characters" in sent(server, "ann")[0][0][1]
 
 
-@pytest.mark.parametrize(("mode", "ending"), [({"rounds": 5}, "board_full"), ({"mode": "goal"}, "stalled")])
+@pytest.mark.parametrize(
+    ("mode", "ending"),
+    [({"rounds": 5}, "board_full"), ({"mode": "meeting"}, "board_full"), ({"mode": "goal"}, "stalled")],
+)
 def test_a_member_who_can_no_longer_post_is_not_called(server, mode, ending):
     run = run_models(server, "ann bob", limits={"max_posts_per_member": 2}, **mode)
-    assert (run.end_reason, len(server.calls), len(all_posts(run.id))) == (ending, 4, 4)
+    assert (run.end_reason, len(server.calls), len(vote_history(run))) == (ending, 4, 4)
 
 
 @pytest.mark.parametrize(
