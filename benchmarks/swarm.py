@@ -7,6 +7,7 @@
 | swarm_worker_messages_per_s | From queueing the run for the worker of a `serve` until it is seen closed |
 | swarm_disk_mb | The whole data folder after one run, with its indexes and any write-ahead log |
 | swarm_10x_* | As above, for one run of ten times as many rounds |
+| ring_1000_to_250 | A ring of 1,000 over one of 250, by the board's clock. In line with the edges is 4 |
 | run_start_s | All of `swarmboard run` for one round |
 
 The peer is `benchmarks/peers/autogen_team.py`, whose clock leaves out its start-up.
@@ -50,6 +51,7 @@ def measure() -> Figures:
         assert archive.token
         large, _ = _run(archive, 10 * ROUNDS)
         large_disk_mb = _megabytes(archive.data)
+        small_ring, large_ring = (_ring(archive, size) for size in (250, 1000))
     messages = MEMBERS * ROUNDS
     return {
         "swarm_messages_per_s": messages / median(whole for whole, _ in timings),
@@ -58,6 +60,7 @@ def measure() -> Figures:
         "swarm_disk_mb": disk_mb,
         "swarm_10x_messages_per_s": 10 * messages / large,
         "swarm_10x_disk_mb": large_disk_mb,
+        "ring_1000_to_250": large_ring / small_ring,
         "run_start_s": start,
     }
 
@@ -67,6 +70,16 @@ def _run(archive: Archive, rounds: int) -> tuple[float, float]:
     printed, seconds = archive.timed("run", _write_spec(archive, rounds))
     run_id = printed.partition("/runs/")[2].partition("/")[0]
     return seconds, _stored_posts(archive, run_id, rounds)[-1]["at"] / 1000
+
+
+def _ring(archive: Archive, size: int) -> float:
+    path = archive.folder / "ring.toml"
+    member = f'{{name = "m", kind = "script", count = {size}, replies = ["One.", "Two.", "Three."]}}'
+    path.write_text(f'goal = "Talk."\ntopology = "ring"\nmembers = [{member}]')
+    posts = json.loads(archive.command("run", path, "--json"))["posts"]
+    if len(posts) != 3 * size:
+        raise RuntimeError(f"A ring of {size} stored {len(posts)} posts.")
+    return float(posts[-1]["at"])
 
 
 def _run_by_worker(archive: Archive) -> float:

@@ -136,8 +136,9 @@ class Driver:
 
     def _can_go_on(self) -> bool:
         """Without a call in flight, a time to wake at or somebody outside, a run would wait for ever."""
-        has_outsiders = any(member.declared.external for member in self.spec.members)
-        return bool(self.jobs) or self.due is not None or has_outsiders or not self.run.declared.gives_turns
+        if self.jobs or self.due is not None or not self.run.declared.gives_turns:
+            return True
+        return any(member.declared.external for member in self.spec.members)
 
 
 def _setup_problems(finished: Iterable[tuple[object, Job]]) -> str:

@@ -37,6 +37,7 @@ class Turns:
         self.watched = watched_workspace(run)
         self.member = cache(self.build)
         self._environment = cache(self._issue_credentials)
+        self._opening = cache(self.opening)
         self._wording: Wording | None = None
         # The spec works these out afresh each time that it is asked.
         self._roster = seating_of(run.spec).known_as(tuple(self.seats))
@@ -63,7 +64,7 @@ class Turns:
         if around:
             prompt: dict[str, object] = {"around": around}
         else:
-            opening = "" if conversation.calls else self.opening()
+            opening = "" if conversation.calls else self._opening()
             prompt = {
                 "before": "\n\n".join(filter(None, [opening, *conversation.notices])),
                 "after": closing_words,

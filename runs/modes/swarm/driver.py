@@ -21,7 +21,8 @@ class SwarmDriver(Driver):
         super().__init__(run, epoch, watcher)
         self._seated_for: Turns | None = None
         self._schedule = Schedule(self.spec, 0)
-        self._takes_the_floor = False
+        self._called: Group | None = None
+        self._takes_the_floor = self._awaits_outsiders = False
 
     def conclude(self, board: Writer) -> None:
         state = board.state
@@ -51,16 +52,23 @@ class SwarmDriver(Driver):
             board.append("round_started", {"round": (state.round or 0) + 1})
             self._prepare_round(board)
         speakers = self._speakers(state)
+        if speakers is not self._called:
+            self._call(board, speakers)
+        if self._awaits_outsiders and any(map(self.is_external, self.awaited(state))):
+            self.wake_at(board, self._deadline(state))
+        if state.head.seq > seq and (self.source.owes() or not speakers):
+            # No call may be in flight: the record may answer every turn, or nobody speaks in this round.
+            self.wake_at(board, board.now)
+
+    def _call(self, board: Writer, speakers: Group) -> None:
+        """Gives a group the floor, and begins those of its turns that have not begun."""
+        state, self._called = board.state, speakers
         if (self._takes_the_floor or state.floor is not None) and state.floor != set(speakers):
             board.append("floor", {"speakers": speakers})
         for name in self.awaited(state):
             if self.has_yet_to_begin(board, name):
                 self.turns.begin(board, name, self.closing_words(name, state.round or 0))
-            elif self.is_external(name) and self.source.is_live:
-                self.wake_at(board, self._deadline(state))
-        if state.head.seq > seq and (self.source.owes() or not speakers):
-            # No call may be in flight: the record may answer every turn, or nobody speaks in this round.
-            self.wake_at(board, board.now)
+        self._awaits_outsiders = self.source.is_live and any(map(self.is_external, speakers))
 
     def has_yet_to_begin(self, board: Writer, name: str) -> bool:
         state, seat = board.state, self.turns.seats.get(name)

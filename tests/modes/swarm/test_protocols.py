@@ -76,7 +76,8 @@ def test_judged_debate(server):
     ann2, bob2 = "ann said:\nann 2\nVOTE: 7", "bob said:\nbob 2\nVOTE: 8"
     again = "The other side replied:\n\n{}\n\nAnswer its strongest point, and make your case again.\n\n" + HOW
     assert requests(server, "ann") == [
-        f"{GOAL}\n\nYou open a debate on this, which a judge will decide. Make the case for your answer.\n\n{HOW}",
+        f"{GOAL}\n\nYou open a debate on this, which a judge will decide. "
+        f"Make the case for your answer.\n\n{HOW}",
         again.format(bob1),
     ]
     assert requests(server, "bob") == [
@@ -114,7 +115,10 @@ def test_relay(server):
         f"{GOAL}\n\nA solution is being passed along a chain. "
         f"Improve on what you are passed, or begin if there is nothing.\n\n{{}}\n\n{HOW}"
     )
-    again = f"The solution has come round to you again.\n\n{{}}\n\nKeep what is right in it, and mend the rest.\n\n{HOW}"
+    again = (
+        "The solution has come round to you again.\n\n{}\n\n"
+        f"Keep what is right in it, and mend the rest.\n\n{HOW}"
+    )
     assert requests(server, "ann") == [first.format(""), again.format("cy passes on:\ncy 1\nVOTE: 7")]
     assert requests(server, "cy") == [
         first.format("bob passes on:\nbob 1\nVOTE: 8"),
@@ -132,15 +136,16 @@ def test_report(server):
     assert requests(server, "cy") == [
         f"{GOAL}\n\nThe lead has drafted this:\n\nann wrote:\nann 1\nVOTE: 7\n\n"
         f"Check it by yourself, and report what you find.\n\n{HOW}",
-        f"The lead has a new draft:\n\nann wrote:\nann 2\nVOTE: 7\n\nCheck it again, and report what you find.\n\n{HOW}",
+        f"The lead has a new draft:\n\nann wrote:\nann 2\nVOTE: 7\n\n"
+        f"Check it again, and report what you find.\n\n{HOW}",
     ]
 
 
 def test_shared_memory(server):
     run(server, "shared-memory@1", "ann bob cy", rounds=2)
     assert requests(server, "bob") == [
-        f"{GOAL}\n\nYou are solving this with others. Build on the discussion so far, or begin it if there is "
-        f"none.\n\nann wrote:\nann 1\nVOTE: 7\n\n{HOW}",
+        f"{GOAL}\n\nYou are solving this with others. Build on the discussion so far, or begin it if "
+        f"there is none.\n\nann wrote:\nann 1\nVOTE: 7\n\n{HOW}",
         "Since you last spoke:\n\ncy wrote:\ncy 1\nVOTE: 7\n\nann wrote:\nann 2\nVOTE: 7\n\n"
         f"Keep what is right in that, and mend the rest.\n\n{HOW}",
     ]
@@ -155,7 +160,8 @@ def test_delphi(server):
     )
     first, second = requests(server, "ann")
     assert first == (
-        f"{GOAL}\n\nYou are on an anonymous panel. Give your own judgement, and do not say who you are.\n\n{HOW}"
+        f"{GOAL}\n\nYou are on an anonymous panel. Give your own judgement, "
+        f"and do not say who you are.\n\n{HOW}"
     )
     assert second in either_order(
         again, "A panellist answered 8:\nVOTE: 8", "A panellist answered 7:\nVOTE: 7"
@@ -196,7 +202,8 @@ def test_hidden_profile(server):
         ("assistant", "ann 1\nVOTE: 7"),
         (
             "user",
-            f"The others said:\n\nbob: bob 1\nVOTE: 8\n\nDiscuss it with them, and give your view now.\n\n{HOW}",
+            f"The others said:\n\nbob: bob 1\nVOTE: 8\n\n"
+            f"Discuss it with them, and give your view now.\n\n{HOW}",
         ),
     ]
     assert sent(server, "bob")[0] == [("system", "Your notes say: 4 is even."), ("user", opening)]
