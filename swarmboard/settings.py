@@ -84,6 +84,8 @@ MIDDLEWARE = [
 SWARMBOARD_HOOKS = HOOKS
 
 ROOT_URLCONF = "swarmboard.urls"
+# The New run form sends some 35 for each of up to 50 members.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2500
 ASGI_APPLICATION = "swarmboard.asgi.application"
 LOGIN_URL = "/sign-in/"
 LOGIN_REDIRECT_URL = "/"

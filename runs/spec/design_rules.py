@@ -7,13 +7,12 @@ from boards.decisions import deciding_member
 from runs.spec.arrangement import seating_of
 from runs.spec.errors import Problem, suggest
 from runs.spec.members import MemberSpec
-from runs.spec.modes import modes_that
+from runs.spec.modes import MEMBER_FIELD_NEEDS, modes_that
 from runs.spec.templates import POSTS, variables_in
 
 if TYPE_CHECKING:
     from runs.spec.run import RunSpec
 
-_DESIGN_FIELDS_OF_MEMBER = ("reads", "speaks", "prompts")
 _MOST_SUGGESTED = 30
 
 
@@ -34,12 +33,10 @@ def design_conflicts(spec: "RunSpec") -> Iterator[Problem]:
 def _member_conflicts(
     spec: "RunSpec", member: MemberSpec, names: dict[str, None]
 ) -> Iterator[tuple[str, str]]:
-    misplaced = f"has no meaning in {spec.mode} mode; remove it, or use mode"
-    if not spec.declared.has_design:
-        fix = f"{misplaced} {' or '.join(modes_that(lambda mode: mode.has_design))}"
-        yield from ((field, fix) for field in _DESIGN_FIELDS_OF_MEMBER if field in member.model_fields_set)
-    if member.muted and not spec.declared.has_rounds:
-        yield "muted", f"{misplaced} {' or '.join(modes_that(lambda mode: mode.has_rounds))}"
+    for field, needs in MEMBER_FIELD_NEEDS.items():
+        if field in member.model_fields_set and not needs(spec.declared):
+            modes = " or ".join(modes_that(needs))
+            yield field, f"has no meaning in {spec.mode} mode; remove it, or use mode {modes}"
     if member.prompts and member.declared.external:
         yield "prompts", "an external member is sent no prompt, and reads the board itself; remove them"
     if member.count is not None:

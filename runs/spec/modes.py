@@ -63,6 +63,11 @@ class Mode:
 
 
 MODES: dict[str, Mode] = {}
+MEMBER_FIELD_NEEDS: dict[str, Callable[[Mode], bool]] = {
+    **dict.fromkeys(("reads", "speaks", "prompts"), lambda mode: mode.has_design),
+    "muted": lambda mode: mode.has_rounds,
+}
+"""For each field of a member that only some modes take, what it needs of the mode."""
 
 
 def register_mode(mode: Mode) -> Mode:

@@ -11,6 +11,7 @@ from runs.replay.withheld import scripts_withheld, withheld_fields
 from runs.spec.run import Problem, RunSpec
 from runs.spec.server_config import Operator
 from runs.spec.trust import trust_problems
+from runs.starting.design_fields import design_values
 from runs.starting.member_form import offered_kinds
 from runs.starting.run_form import CONDITIONS
 
@@ -54,15 +55,20 @@ def _values(spec: RunSpec) -> dict[str, Any]:
         if name.lower() in CONDITIONS:
             values[name.lower()] = argument[0]
     members = [
-        {**member.model_dump(mode="json", exclude_defaults=True), "kind": member.kind}
+        {
+            **member.model_dump(mode="json", exclude_defaults=True),
+            **design_values(member),
+            "kind": member.kind,
+        }
         for member in spec.members
     ]
     return {
         **values,
+        **design_values(spec),
         "mode": spec.mode,
         "alone": not spec.peers,
         "ask_votes": spec.vote is not None,
-        "agreed": spec.conditions.agreed,
+        "agreed": spec.conditions.agreed and (bool(spec.protocol) or not spec.declared.asks_for_votes),
         "every_round": spec.declared.asks_for_votes and not spec.conditions.agreed,
         "members": [
             member if member["kind"] in offered_kinds() else {**member, "kind": "external"}

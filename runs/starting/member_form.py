@@ -6,11 +6,12 @@ from django import forms
 
 from runs.kit.json_field import BoundedJSONField
 from runs.spec.members import SPEC_OF_KIND, MemberSpec
-from runs.spec.modes import mode_named, modes_that
+from runs.spec.modes import MEMBER_FIELD_NEEDS, mode_named, modes_that
 from runs.spec.server_config import Operator
+from runs.starting.design_fields import PlaceFields
 from runs.starting.fields import Paragraphs, Replies, choice, real, whole, word
 
-# Each sends up to 18 fields, and Django takes 1,000 in a request.
+# Each sends some 35 fields, and DATA_UPLOAD_MAX_NUMBER_FIELDS bounds a request.
 MOST_MEMBERS = 50
 
 
@@ -18,7 +19,11 @@ def offered_kinds() -> dict[str, type[MemberSpec]]:
     return {name: table for name, table in SPEC_OF_KIND.items() if table.declared.web_fields is not None}
 
 
-class MemberForm(forms.Form):
+def _takes(table: type[MemberSpec], field: str) -> bool:
+    return field in table.model_fields and not (field == "prompts" and table.declared.external)
+
+
+class MemberForm(PlaceFields):
     name = word("Name")
     kind = choice("Kind", {})
     model = choice("Model", {})
@@ -45,16 +50,24 @@ class MemberForm(forms.Form):
         kinds = offered_kinds()
         self.fields["kind"].widget.choices = [(kind, kind.capitalize()) for kind in kinds]
         for name, field in self.fields.items():
+            own_name = name.partition("__")[0]
             field.widget.attrs["data-kinds"] = " ".join(
-                kind for kind in kinds if name in kinds[kind].model_fields
+                kind for kind, table in kinds.items() if _takes(table, own_name)
             )
+            if own_name in MEMBER_FIELD_NEEDS:
+                field.widget.attrs["data-modes"] = " ".join(modes_that(MEMBER_FIELD_NEEDS[own_name]))
         self.fields["kind"].widget.attrs["data-modes"] = " ".join(modes_that(lambda mode: mode.gives_turns))
 
     def table(self, mode: str) -> dict[str, Any]:
         """Fields of other kinds are left out: the page hides them, but may still send them."""
         kind = self.cleaned_data.get("kind", "") if mode_named(mode).gives_turns else "external"
-        known = offered_kinds().get(kind, MemberSpec).model_fields
-        given = {name: v for name, v in self.cleaned_data.items() if name in known and v not in (None, "")}
+        table = offered_kinds().get(kind, MemberSpec)
+        misplaced = [name for name, needs in MEMBER_FIELD_NEEDS.items() if not needs(mode_named(mode))]
+        given = {
+            name: value
+            for name, value in (self.cleaned_data | self.prompts()).items()
+            if _takes(table, name) and name not in misplaced and value not in (None, "")
+        }
         return {**given, "kind": kind}
 
 

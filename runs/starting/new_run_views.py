@@ -6,11 +6,14 @@ from django.views.decorators.cache import never_cache
 
 from boards.models import Project, Role
 from runs.access import run_for, signed_in
+from runs.engine.first_prompts import first_prompts
 from runs.kit.project_form import ProjectChoiceForm
 from runs.spec.files import parse_toml
 from runs.spec.modes import startable_modes
+from runs.spec.protocols import protocols
 from runs.spec.run import RunSpec, SpecError, parse_spec
 from runs.spec.server_config import load_operator
+from runs.spec.trust import check_trust
 from runs.starting import drafts
 from runs.starting.actions import projects_to_start_in, start_run
 from runs.starting.fields import Paragraphs
@@ -34,6 +37,7 @@ def new_run(request: HttpRequest, run_id: str | None = None) -> HttpResponse:
         return render(request, "starting/unconfigured.html", {"error": error}, status=503)
     context: dict[str, Any] = {
         "modes": startable_modes(),
+        "protocols": protocols(),
         "operator": operator,
         "source": source,
         "most": MOST_MEMBERS,
@@ -46,7 +50,10 @@ def new_run(request: HttpRequest, run_id: str | None = None) -> HttpResponse:
     form = RunForm(request.POST or None, operator=operator, initial=initial, projects=projects)
     if form.is_valid():
         try:
-            return _start(request, form.spec(), form.cleaned_data["project"])
+            if "preview" not in request.GET:
+                return _start(request, form.spec(), form.cleaned_data["project"])
+            check_trust(spec := form.spec(), trusted=False)
+            context |= {"previewed": True, "prompts": first_prompts(spec)}
         except SpecError as error:
             form.show(error.problems)
     return render(request, "starting/new_run.html", {**context, "form": form})

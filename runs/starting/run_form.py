@@ -11,13 +11,14 @@ from boards.rules import Caps
 from runs.kit.project_form import ProjectChoiceForm
 from runs.spec.harness import HARNESS_MODES
 from runs.spec.modes import mode_named, modes_that, modes_with_condition, modes_with_field, startable_modes
-from runs.spec.run import Problem, RunSpec, SpecError, parse_spec
+from runs.spec.run import DRIVEN_POST_CHARS, Problem, RunSpec, SpecError, parse_spec
 from runs.spec.server_config import Operator
+from runs.starting.design_fields import DesignFields
 from runs.starting.fields import Lines, Paragraphs, check_condition, choice, real, whole, word
 from runs.starting.member_form import MOST_MEMBERS, MemberFormSet
 
 CONDITIONS = ("said", "check", "after", "idle", "count", "budget")
-_MEMBER_FIELD = re.compile(r"members\[(\d+)]\.?(\w*)")
+_MEMBER_FIELD = re.compile(r"members\[(\d+)]\.?((?:prompts\.)?\w*)")
 _CONDITION_NAMED = re.compile(r"'(agreed|said)'|not a (check)")
 
 
@@ -25,13 +26,13 @@ def modes_of(name: str) -> Iterable[str]:
     """Returns the modes in which the form shows that field."""
     if name == "every_round":
         return modes_that(lambda mode: mode.asks_for_votes)
-    if name in ("ask_votes", "agreed"):
+    if name == "ask_votes":
         return [mode.name for mode in startable_modes().values() if not mode.asks_for_votes]
     field = "peers" if name == "alone" else name.partition("__")[0]
     return (modes_with_field() | modes_with_condition()).get(field, startable_modes())
 
 
-class RunForm(ProjectChoiceForm):
+class RunForm(DesignFields, ProjectChoiceForm):
     """A field named `table__field` is that field of that table in the spec."""
 
     name = word("Name (optional)")
@@ -39,7 +40,7 @@ class RunForm(ProjectChoiceForm):
         choices=lambda: {name: name for name in startable_modes()}, widget=forms.RadioSelect
     )
     goal = Paragraphs("Goal", rows=3, placeholder="The question to settle, or the work to do.")
-    rounds = whole("Rounds", 3)
+    rounds = whole("Rounds", "3, or the protocol's")
     alone = forms.BooleanField(label="Hide members' posts from each other (a control)", required=False)
 
     ask_votes = forms.BooleanField(label="Ask the members to vote", required=False)
@@ -77,7 +78,11 @@ class RunForm(ProjectChoiceForm):
     protect = Lines("Protected files", help_text="Members cannot change these. One a line, as in tests/**.")
 
     every_round = forms.BooleanField(label="Run every round, even once all agree", required=False)
-    agreed = forms.BooleanField(label="End when all members vote alike", required=False)
+    agreed = forms.BooleanField(
+        label="End when all members vote alike",
+        required=False,
+        help_text="A swarm does so anyway, unless its protocol runs every round.",
+    )
     said = word("A member says", help_text="In a goal run, DONE by default.")
     after = word("Time is up", help_text="As in 45m. In a goal run, 1h by default.")
     idle = word("Nobody posts for", help_text="As in 5m.")
@@ -87,9 +92,11 @@ class RunForm(ProjectChoiceForm):
     keys = Lines("Keys", help_text="Pieces of work that one member can hold at a time. One a line.")
     max_keys_per_member = whole("Keys a member may hold", "Any number")
     turn_timeout = word("Time limit of a turn", "10m")
-    limits__max_posts = whole("Posts on the board", Caps().max_posts)
-    limits__max_posts_per_member = whole("Posts a member", Caps().max_posts_per_member)
-    limits__max_post_chars = whole("Characters a post", Caps().max_post_chars)
+    limits__max_posts = whole("Posts on the board", f"{Caps().max_posts} or more")
+    limits__max_posts_per_member = whole("Posts a member", f"{Caps().max_posts_per_member} or more")
+    limits__max_post_chars = whole(
+        "Characters a post", help_text=f"{DRIVEN_POST_CHARS:,}, or {Caps().max_post_chars:,} in an open run."
+    )
     limits__max_refusals = whole("Refusals recorded", Caps().max_refusals)
 
     def __init__(self, data: Any, *, operator: Operator, initial: dict[str, Any], projects: Any) -> None:
@@ -130,6 +137,8 @@ class RunForm(ProjectChoiceForm):
             data["vote"] = vote
         if "alone" in given:
             data["peers"] = False
+        if mode_named(mode).has_design:
+            data |= self.prompts()
         members = [member.table(mode) for member in self.members]
         return parse_spec({**data, "until": _until(given), "members": members})
 
@@ -139,16 +148,20 @@ class RunForm(ProjectChoiceForm):
             form, name = self._place(problem)
             if name in form.fields and not form[name].is_hidden:
                 form.add_error(name, problem.message)
-            elif name == "members":
+            elif name == "members" and not self.members.forms:
                 self.members.non_form_errors().append("Add at least one member.")
+            elif name == "members":
+                self.members.non_form_errors().append(problem.message)
             else:
                 self.add_error(None, str(problem))
 
     def _place(self, problem: Problem) -> tuple[forms.BaseForm, str]:
         if match := _MEMBER_FIELD.match(problem.field):
-            return self.members[int(match[1])], match[2]
+            return self.members[int(match[1])], match[2].replace(".", "__")
         if problem.field == "until" and (match := _CONDITION_NAMED.search(problem.message)):
             return self, match[1] or match[2]
+        if problem.field == "decide":
+            return self, "decider" if self.cleaned_data.get("decider") else "decide"
         path = "judge.model" if problem.field == "judge" else problem.field.partition("[")[0]
         return self, path.replace(".", "__")
 
@@ -160,6 +173,8 @@ def _table(given: dict[str, Any], table: str) -> dict[str, Any]:
 
 def _until(given: dict[str, Any]) -> list[str] | None:
     listed = [f"{name} {given[name]}" for name in CONDITIONS if name in given]
+    if "protocol" in given and not (listed or given.keys() & {"every_round", "agreed"}):
+        return None
     if "every_round" not in given:
         return (
             ["agreed", *listed]

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from django import template
 
+from runs.kit.design_card import DesignCard
 from runs.models import Run
-from runs.pages.design_card import DesignCard
 from runs.record.results import spelled
 
 register = template.Library()

@@ -19,6 +19,9 @@ function update() {
     const hidden = !applies(element);
     (element.closest(".field") ?? element).hidden = element.disabled = hidden;
   }
+  for (const note of form.querySelectorAll("[data-protocol]")) {
+    note.hidden = note.dataset.protocol !== form.elements.protocol.value;
+  }
   for (const section of form.querySelectorAll("[data-section]")) {
     section.hidden = !section.querySelector(".field:not([hidden])");
   }

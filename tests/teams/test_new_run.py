@@ -10,6 +10,7 @@ from runs.engine.driving import drive
 from runs.models import Run
 from runs.spec.run import SpecError, parse_spec
 from runs.starting.fields import Replies
+from runs.starting.member_form import MOST_MEMBERS
 from tests.replay.support import withhold
 from tests.support.api import Api
 from tests.support.runs import external, finished_run, new_run, script
@@ -20,12 +21,12 @@ pytestmark = pytest.mark.usefixtures("operator_file")
 MODEL = {"name": "ann", "kind": "model", "model": "small"}
 
 
-def submit(client, *members, **fields):
+def submit(client, *members, path="/runs/new/", **fields):
     data = {"project": "default", "mode": "swarm", "goal": "Pick one.", "vote__type": "text", **fields}
     data |= {"members-TOTAL_FORMS": len(members), "members-INITIAL_FORMS": 0}
     for index, member in enumerate(members):
         data |= {f"members-{index}-{name}": value for name, value in member.items()}
-    return client.post("/runs/new/", data)
+    return client.post(path, data)
 
 
 def errors(response):
@@ -192,6 +193,29 @@ SPECS = {
         "vote": {"options": ["1", "2"], "type": "number", "gold": "2"},
         "limits": {"max_posts": 9},
     },
+    "design": {
+        "members": [
+            {**MODEL, "count": 2, "speaks": [1, 3], "muted": [3], "reads": [], "persona": "Say {task.gold}."},
+            {
+                **MODEL,
+                "name": "cy",
+                "speaks": "last",
+                "votes": False,
+                "reads": ["ann"],
+                "prompts": {"retry": ""},
+            },
+        ],
+        "prompts": {"first": " {goal}\n{posts} {task.a b}\n", "post": "<{text}>"},
+        "task": {"a b": 'Two\n"lines"'},
+        "vote": {"gold": "2", "pattern": "=(.)"},
+        **{"order": "shuffled", "window": 0, "anonymous": True, "seed": 4, "decide": "member:cy"},
+    },
+    "protocol": {
+        "protocol": "sparse-debate@1",
+        "members": [{**MODEL, "count": 3}],
+        "topology": "full",
+        "until": ["agreed"],
+    },
     "every round": {
         "members": [script("ann", "a\n---\nb", "", "c"), external("cy")],
         "until": [],
@@ -273,3 +297,46 @@ def test_a_mistake_in_the_operators_file_is_shown_to_operators_alone(client, use
         client.force_login(person)
         response = client.get("/runs/new/")
         assert (response.status_code, "modles" in response.text) == (503, told)
+
+
+def test_a_protocol_from_the_form_keeps_its_own_defaults(signed_in):
+    submit(signed_in, {**MODEL, "count": 3}, protocol="judged-debate@1")
+    spec = Run.objects.get().spec
+    assert (spec.rounds, spec.until, spec.order, spec.decide) == (2, [], "in-turn", "member:ann3")
+
+
+def test_the_form_shows_each_members_first_prompt_and_starts_nothing(signed_in):
+    page = submit(
+        signed_in, {**MODEL, "count": 3}, protocol="judged-debate@1", path="/runs/new/?preview"
+    ).text
+    assert "You open a debate on this" in page
+    assert "ann2 said:\n(the text of its post)" in page
+    assert "has not started" not in page
+    assert not Run.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("member", "fields", "beside"),
+    [
+        ({"count": 2, "speaks": "soon"}, {}, "members-0-speaks"),
+        ({"prompts__first": "{task.fact}"}, {}, "members-0-prompts__first"),
+        ({}, {"prompts__system": "{posts}"}, "prompts__system"),
+        ({}, {"decider": "zed"}, "decider"),
+        ({}, {"task": "fact: x"}, "task"),
+        ({}, {"protocol": "delphi@1"}, "members"),
+    ],
+)
+def test_an_error_in_the_design_is_beside_its_field(signed_in, member, fields, beside):
+    assert list(errors(submit(signed_in, MODEL | member, **fields))) == [beside]
+
+
+def test_the_form_takes_its_most_members(signed_in):
+    shown = signed_in.get("/runs/new/").context["form"]
+    every_field = dict.fromkeys(shown.members.empty_form.fields, "")
+    members = [every_field | MODEL | {"name": f"m{number}"} for number in range(MOST_MEMBERS)]
+    assert (
+        submit(
+            signed_in, *members, **dict.fromkeys(shown.fields.keys() - {"project", "mode", "goal"}, "")
+        ).status_code
+        == 302
+    )
