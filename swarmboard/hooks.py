@@ -18,6 +18,8 @@ HOOKS = {
     ],
     # (run, which posts) -> what people have said of them, by post number.
     "post_notes": ["runs.review.notes.notes_in"],
+    # (run, posts) -> the calls that are folded beneath each, by post number.
+    "post_folds": ["runs.traces.folds.folds_beneath"],
     # (label's name) -> the ids of the runs that carry it, as a queryset.
     "runs_labelled": ["runs.review.notes.runs_labelled"],
     # (a queryset of run ids) -> (run id, label's name, yes or no), each of which a report makes a measure.

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 from runs.system.address import remember_address
+from runs.traces.inbox import inbox
 from swarmboard.open_files import raise_open_file_limit
 
 # With the default, requests in flight are scanned again and again, which costs a fifth of their time.
@@ -32,6 +33,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
     from swarmboard.web.protocols import BoundedServer
 
     raise_open_file_limit()
+    inbox.start()  # Spans may be waiting from before a restart.
     gc.freeze()
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     endpoint = f"fd:fileno={listener.detach()}"

@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "runs.search",
     "runs.sharing",
     "runs.starting",
+    "runs.traces",
     "swarmboard",
     "runs",
     "boards",

@@ -18,6 +18,7 @@ urlpatterns = [
     path("api/v1/", include("runs.search.api_urls")),
     path("api/v1/", include("runs.sharing.api_urls")),
     path("api/v1/", include("runs.starting.api_urls")),
+    path("api/v1/", include("runs.traces.api_urls")),
     path("api/v1/", include("runs.withholding.api_urls")),
     path("api/v1/", include("swarmboard.accounts.api_urls")),
     re_path("^api/", no_such_route),
@@ -33,6 +34,7 @@ urlpatterns = [
     path("", include("runs.review.urls")),
     path("", include("runs.search.urls")),
     path("", include("runs.sharing.urls")),
+    path("", include("runs.traces.urls")),
     path("", include("runs.withholding.urls")),
     path("", include("swarmboard.accounts.urls")),
 ]

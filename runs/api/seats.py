@@ -109,6 +109,6 @@ def seat_of(run_id: str, member: str) -> Seat:
 def described_run(run_id: str) -> Run:
     """Its progress goes stale. Seats and feeds take only the spec and the mode, which are frozen."""
     run = Run.objects.get(pk=run_id)
-    if not run.imported:
+    if run.has_spec and not run.imported:
         run.spec  # noqa: B018 - parsed now, and not once in each copy
     return run

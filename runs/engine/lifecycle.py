@@ -6,6 +6,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
+from boards.chain import Record
 from boards.models import Project
 from boards.rules import Rules
 from boards.state import BoardState
@@ -65,6 +66,14 @@ def close_run(run: Run, end_reason: str = "owner", **details: Any) -> None:
 
 def close_on(board: Writer, run: Run, end_reason: str, *, error: str = "", **details: Any) -> None:
     """`details` join the closing entry: `verified` for a claim, `by` for a person's close."""
+    if run.has_spec:
+        closed = _close_by_spec(board, run, end_reason, error, details)
+    else:
+        closed = steps_of(run).close_without_spec(run, board, {**details, "end_reason": end_reason})
+    save_progress(run, board, due_at=None, **summary.ending(closed.data, closed.at, board.state.started_at))
+
+
+def _close_by_spec(board: Writer, run: Run, end_reason: str, error: str, details: dict[str, Any]) -> Record:
     spec, state = run.spec, board.state
     record_unfinished_changes(run, board)
     steps_of(run).before_close(run, board)
@@ -73,8 +82,7 @@ def close_on(board: Writer, run: Run, end_reason: str, *, error: str = "", **det
         outcome = summary.without_verdict(outcome)
     if spec.conditions.budget is not None:
         outcome["overshoot"] = max(0, state.tokens - spec.conditions.budget)
-    closed = board.close(end_reason, {**outcome, **details}, error)
-    save_progress(run, board, due_at=None, **summary.ending(closed.data, closed.at, state.started_at))
+    return board.close(end_reason, {**outcome, **details}, error)
 
 
 def _was_interrupted(run: Run, state: BoardState, end_reason: str) -> bool:

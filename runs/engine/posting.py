@@ -35,6 +35,10 @@ class Poster:
         if run.imported:
             return Refusal("closed", "This run was imported. Its record goes on only where it was made.")
         steps = steps_of(run)
+        if not run.has_spec:
+            return Refusal(
+                "closed", "This run is observed: its agents run elsewhere, and would not read a post."
+            )
         until = self._until = self._until or run.spec.conditions
         self._close_at_bound(until)
         outcome = steps.refuse_post(run, board, author) or action(author, argument)

@@ -1,9 +1,11 @@
 """What a mode does at the moments when no driver is looking: the opening, a post from outside, the close."""
 
 from functools import cache
+from typing import Any
 
 from django.utils.module_loading import import_string
 
+from boards.chain import Record
 from boards.posts import Refusal
 from boards.writer import Writer
 from runs.models import Run
@@ -31,6 +33,10 @@ class Steps:
 
     def before_close(self, run: Run, board: Writer) -> None:
         """Records whatever must come before the closing entry."""
+
+    def close_without_spec(self, run: Run, board: Writer, ending: dict[str, Any]) -> Record:
+        """Writes the closing entry of a run that another program made, so that no spec gives its outcome."""
+        return board.append("closed", ending)
 
 
 def steps_of(run: Run) -> Steps:

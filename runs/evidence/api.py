@@ -32,6 +32,7 @@ class BehindPost(response_schemas.Shape):
     read: list[str] = Field(description="What its author had been handed.")
     new: list[str] = Field(description="Those of `read` that came in the latest delivery.")
     unread: list[str] = Field(description="Earlier posts by others that its author had not been handed.")
+    inferred: bool = Field(False, description="These three were worked out from a traced prompt.")
     call: Call | None
 
 

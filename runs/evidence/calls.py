@@ -1,7 +1,7 @@
 """One call to a member or a verifier, with its prompt rebuilt by the code that built it."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, cast
 
 from django.db.models import Q
 
@@ -16,9 +16,14 @@ from runs.models import Run
 from runs.modes.goal.judge import judge_messages
 from runs.record.transcript import Transcript
 from runs.spec.members import kind_of
+from runs.traces.entry_types import MODEL_CALL
+from runs.traces.prompts import sections_of
+from runs.traces.whole_texts import with_whole_texts
 
 CALL_TYPES = ("turn_started", "turn", "check_started", "check")
 _CONVERSATION = ("turn_started", "turn", "notice", "tool_result")
+# A traced call is recorded just after its posts, of which there is one for each reply that it asked for.
+_MOST_CHOICES = 128
 _EFFECTS = ("post", "refusal", "notice", "tool_result")
 
 
@@ -58,6 +63,8 @@ class RecordedCall:
 
 def call_of_entry(run: Run, record: Record) -> RecordedCall | None:
     """An external member's missed turn has an end and no start, and so is no call."""
+    if record.type == MODEL_CALL:
+        return _traced(run, record)
     if record.type not in CALL_TYPES:
         return None
     seq = record.seq if record.type.endswith("_started") else record.data.get("started")
@@ -68,12 +75,32 @@ def call_of_entry(run: Run, record: Record) -> RecordedCall | None:
 
 def call_of_post(run: Run, post: Posted) -> RecordedCall | None:
     """The call that it was read from, or else the turn during which its author sent it through the API."""
+    if run.declared.extracts_votes:
+        following = records(run.id, Q(type=MODEL_CALL, seq__range=(post.seq, post.seq + _MOST_CHOICES)))
+        own = (each for each in following if each.member == post.author and "post" in each.data)
+        return next((_traced(run, each) for each in own), None)
     turns = Entry.objects.filter(board_id=run.id, member=post.author, type__in=("turn_started", "turn"))
     seq = post.turn or turns.filter(seq__lt=post.seq).order_by("-seq").values_list("seq", flat=True).first()
     for record in records(run.id, Q(seq=seq)) if seq else ():
         if post.turn or record.type == "turn_started":
             return call_of_entry(run, record)
     return None
+
+
+def _traced(run: Run, record: Record) -> RecordedCall:
+    """A call that a program made elsewhere. One entry holds its start and its end."""
+    whole = with_whole_texts(run.id, record)
+    texts = {name: whole.texts[name] for name in sorted(whole.texts, key=_place_among_texts)}
+    prompt = texts.pop("prompt", "")
+    if post := posts_numbered(run.id, [record.data["post"]] if "post" in record.data else []):
+        texts = {"reply": post[0].text, **texts}
+    messages = [Message(cast(Any, heading), text) for heading, text in sections_of(prompt)]
+    began = replace(record, at=max(0, record.at - record.data.get("ms", 0)))
+    return RecordedCall(began, replace(whole, texts=texts), "observed", messages)
+
+
+def _place_among_texts(name: str) -> int:
+    return 2 if name.startswith("attribute") else int(name == "span")
 
 
 def _turn(run: Run, started: Record) -> RecordedCall:

@@ -5,9 +5,11 @@ from typing import Any
 
 from django.db.models import Q
 
+from boards.models import Entry
 from boards.posts import Posted, post_id
 from boards.reading import posts_of, records
 from boards.spans import from_spans, merged
+from runs.traces.entry_types import MODEL_CALL
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,9 +19,12 @@ class Seen:
     """Those first handed over in the latest delivery."""
     unread: list[int]
     """Earlier posts by others that it had not been handed, their mail included."""
+    inferred: bool
+    """Whether this was worked out from a traced prompt, where a board would have recorded it."""
 
     def as_json(self) -> dict[str, Any]:
-        return {name: [*map(post_id, getattr(self, name))] for name in ("read", "new", "unread")}
+        posts = {name: [*map(post_id, getattr(self, name))] for name in ("read", "new", "unread")}
+        return {**posts, "inferred": True} if self.inferred else posts
 
 
 def seen_before(run_id: str, post: Posted) -> Seen:
@@ -34,4 +39,6 @@ def seen_before(run_id: str, post: Posted) -> Seen:
     new = [number for number in from_spans(batches[-1]) if number not in earlier] if batches else []
     read = earlier.union(new)
     others = posts_of(run_id).filter(number__lt=post.number).exclude(author=post.author)
-    return Seen(sorted(read), new, [n for n in others.values_list("number", flat=True) if n not in read])
+    unread = [number for number in others.values_list("number", flat=True) if number not in read]
+    is_traced = Entry.objects.filter(board_id=run_id, type=MODEL_CALL).exists()
+    return Seen(sorted(read), new, unread, is_traced)

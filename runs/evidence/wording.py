@@ -43,7 +43,18 @@ class Line:
     @property
     def excerpt(self) -> str:
         texts = self.record.texts
-        main = ("error", "text", "reply", "output", "tool_calls", "reason", *texts)
+        main = (
+            "error",
+            "text",
+            "reply",
+            "output",
+            "tool_calls",
+            "reason",
+            "result",
+            "arguments",
+            "span",
+            *texts,
+        )
         text = next((texts[name] for name in main if texts.get(name)), "")
         return text if len(text) <= EXCERPT_CHARS else f"{text[:EXCERPT_CHARS]}…"
 
@@ -65,6 +76,13 @@ def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
     match type:
         case "post":
             return "Post", f"posted p{data['number']}, {data['kind']}{_part(' to {}', data.get('to'))}."
+        case "delivery" if data.get("inferred"):
+            return (
+                "Read",
+                f"had {post_ranges(data['posts'])} in its prompt, which is inferred from their words.",
+            )
+        case "model_call" | "tool_call" | "handoff" | "tool_output" | "span" | "content_off":
+            return _traced(type, data)
         case "delivery":
             return "Delivery", f"was handed {post_ranges(data['posts'])}{_declared(data)}."
         case "turn_started":
@@ -110,6 +128,29 @@ def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
         case "closed":
             return "Closed", f"The run ended: {data['end_reason']}.", "info"
     return _FIXED[type]
+
+
+def _traced(type: str, data: dict[str, Any]) -> tuple[str, ...]:
+    failed = ("bad",) * bool(data.get("failed"))
+    match type:
+        case "model_call":
+            tokens = _part(", {:,} tokens", tokens_in(data.get("usage", {})))
+            did = "got no reply from" if failed else "called"
+            return "Model", f"{did} {data.get('model', 'its model')}{tokens}, {data['ms']:,} ms.", *failed
+        case "tool_call":
+            return "Tool call", f"called {data['tool']}.", *failed
+        case "handoff":
+            return "Hand-off", f"handed off to {data['to']}.", "info"
+        case "tool_output":
+            source = ", as its next prompt shows" * bool(data.get("inferred"))
+            return "Tool", f"{'had a tool fail' if failed else 'ran a tool'}{source}:", *failed
+        case "span":
+            return (
+                "Span",
+                "had a span that is kept as it came:" if "member" in data else "Kept as it came:",
+                *failed,
+            )
+    return "No content", f"A call came without its messages. To send them, set {data['setting']}.", "warn"
 
 
 def _turn(data: dict[str, Any]) -> tuple[str, ...]:

@@ -146,18 +146,26 @@ def _separated_rows(path: Path, columns: Columns, required: Sequence[str]) -> It
     with open_text(path) as stream:
         top = [line[:10_000] for line in islice(filter(str.strip, lines_of(stream)), HEADER_WITHIN)]
         stream.seek(0)
-        grid = _separated_grid(stream, _separator(top, columns, required))
-        yield from _rows_under_header(grid, columns, required)
+        separator = _separator(top, columns, required)
+        grid = _separated_grid(stream, separator or max(SEPARATORS, key="".join(top[:1]).count))
+        try:
+            rows = _rows_under_header(grid, columns, required)
+        except BadFile as error:
+            if separator or isinstance(error, NoHeader):
+                raise
+            # With no header in sight, the file is no table, and its quotes are not to blame.
+            raise _no_header(columns, required, top[:1]) from None
+        yield from rows
 
 
-def _separator(top: list[str], columns: Columns, required: Sequence[str]) -> str:
+def _separator(top: list[str], columns: Columns, required: Sequence[str]) -> str | None:
     """The one that makes a header of some line; counting characters is misled by prose."""
     for line in top:
         for separator in SEPARATORS:
             values = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             if _is_header(values, columns, required):
                 return separator
-    return max(SEPARATORS, key="".join(top[:1]).count)
+    return None
 
 
 def _separated_grid(stream: IO[str], separator: str) -> _Grid:
@@ -193,7 +201,8 @@ def _json_rows(path: Path, columns: Columns, required: Sequence[str]) -> Iterato
     first = True
     for place, item in json_records(json_documents(path, _NUMBERS_AS_TYPED)):
         if not isinstance(item, dict):
-            raise BadFile(f"{place}: each row must be a JSON object, like {{{required[0]!r}: …}}")
+            problem = NoHeader if first else BadFile
+            raise problem(f"{place}: each row must be a JSON object, like {{{required[0]!r}: …}}")
         header = list(item)
         if first and not _is_header(header, columns, required):
             raise _no_header(columns, required, header)

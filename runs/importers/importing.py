@@ -19,7 +19,7 @@ from runs.export.derived import EPISODE
 from runs.export.log import LOG, sealed_in
 from runs.formats.files import BadFile, file_digest, is_zip, open_zip, unpacked
 from runs.importers import formats, grouping, growth
-from runs.importers.formats.goal_episode import ROOM, companions
+from runs.importers.formats.goal_episode import ROOM
 from runs.importers.formats.inspect_ai import HEADER_FILES
 from runs.importers.models import ImportedFile
 from runs.importers.names import EXPORT
@@ -98,6 +98,8 @@ class Import:
         }
 
     def _import_all(self, units: list[Unit], *, in_zip: bool) -> None:
+        read_with_another = {each for unit in units for each in formats.companions(unit.path)}
+        units = [unit for unit in units if unit.path not in read_with_another]
         progress = self.progress
         progress.files += len(units)
         for unit in units:
@@ -204,7 +206,7 @@ def _file_name(unit: Unit) -> str:
 
 
 def _digest(path: Path) -> str:
-    digests = [file_digest(each) for each in (path, *companions(path))]
+    digests = [file_digest(each) for each in (path, *formats.companions(path))]
     return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
 
 

@@ -11,6 +11,12 @@ LABELS = {
     "board-events": "board events",
     "goal-episode": "goal episode",
     "agent-bus": "agent bus",
+    "traces": "OpenTelemetry or Langfuse traces",
+    "claude-code": "Claude Code session",
+    "mad": "Multi-Agents-Debate",
+    "openai-chat": "OpenAI chat",
+    "langchain": "LangChain or LangGraph",
+    "messages": "JSON list of messages",
     "table": "table",
     EXPORT: "Swarmboard export",
 }

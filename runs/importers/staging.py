@@ -22,7 +22,18 @@ from boards.posts import post_id
 from runs.formats.files import BadFile
 from runs.formats.lettered import choices_in
 from runs.importers.quotes import SHORTEST, without_quotes
-from runs.importers.transcript import Evidence, Failure, Item, Key, Message, Notes, Transcript, Usage, Verdict
+from runs.importers.transcript import (
+    Entry,
+    Evidence,
+    Failure,
+    Item,
+    Key,
+    Message,
+    Notes,
+    Transcript,
+    Usage,
+    Verdict,
+)
 from runs.record.answer_key import NO_KEY, AnswerKey
 from runs.record.extractors import BALLOTS, DEFAULT, EXTRACTORS
 
@@ -62,6 +73,10 @@ class StagedEvidence(NamedTuple):
     member: str | None
     seen: tuple[int, ...]
     fields: str
+
+
+type Staged = StagedPost | StagedEvidence | Entry
+"""An entry's `ms` is here its time within the run."""
 
 
 @dataclass(slots=True)
@@ -122,7 +137,7 @@ class Staging:
         for transcript in transcripts:
             self._add(transcript)
         if not any(run.posts for run in self.runs):
-            raise BadFile("the file holds no messages")
+            raise BadFile("; ".join(["the file holds no messages", *self._notes.lines()[:3]]))
         # One stray "Answer:" in a long chat does not make it a vote.
         copies = Counter[str]()
         for run in self.runs:
@@ -138,7 +153,7 @@ class Staging:
             self._note_similar("names", run.speakers)
         self._note_similar("runs' names", self._by_key)
 
-    def items(self, run: StagedRun) -> Iterator[StagedPost | StagedEvidence]:
+    def items(self, run: StagedRun) -> Iterator[Staged]:
         query = "SELECT body FROM item WHERE run = ? ORDER BY rowid"
         for (body,) in self._database.execute(query, (run.index,)):
             item = pickle.loads(body)
@@ -173,13 +188,15 @@ class Staging:
             self._by_key[key] = run
         return run
 
-    def _add_item(self, run: StagedRun, item: Item, quoted: Mapping[str, str]) -> StagedPost | StagedEvidence:
-        fields = without_quotes(item.fields, quoted) if quoted else item.fields
+    def _add_item(self, run: StagedRun, item: Item, quoted: Mapping[str, str]) -> Staged:
         self._advance(run, item.ms)
-        staged: StagedPost | StagedEvidence
-        if isinstance(item, Message):
-            staged = self._post(run, item, fields)
+        staged: Staged
+        if isinstance(item, Entry):
+            staged = Entry(item.type, item.data, without_quotes(item.texts, quoted), run.at)
+        elif isinstance(item, Message):
+            staged = self._post(run, item, without_quotes(item.fields, quoted) if quoted else item.fields)
         else:
+            fields = without_quotes(item.fields, quoted)
             seen = self._numbers(run, item.seen, {})
             staged = StagedEvidence(
                 item.type, run.at, item.member and _name(item.member), seen, _json(fields)

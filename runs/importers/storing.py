@@ -15,7 +15,8 @@ from boards.text import storable, storable_json
 from boards.writer import Writer, write, write_new
 from runs.importers.models import ImportedFile
 from runs.importers.pacing import OPENING_A_RUN, Step, in_batches, weight_of, write_in_turns
-from runs.importers.staging import StagedEvidence, StagedPost, StagedRun, Staging
+from runs.importers.staging import Staged, StagedEvidence, StagedPost, StagedRun, Staging
+from runs.importers.transcript import Entry
 from runs.models import Origin, Run
 from runs.record import summary
 from runs.record.answer_key import answer_key
@@ -26,7 +27,7 @@ LONGEST_NAME = 120
 # No member ever reads an imported board, so it needs no index of who may be handed what.
 _RULES = Rules(peers=False)
 
-type _Scored = tuple[StagedPost | StagedEvidence, Posted | None]
+type _Scored = tuple[Staged, Posted | None]
 
 
 def store(
@@ -45,7 +46,7 @@ class _Store:
         self.rounds = 0
         self.last_turns: dict[tuple[str, bool], Posted] = {}
 
-    def steps(self, items: Iterable[StagedPost | StagedEvidence]) -> Iterator[Step]:
+    def steps(self, items: Iterable[Staged]) -> Iterator[Step]:
         done = 0
         for batch, weight in in_batches(map(self._scored, items), _weight):
             yield Step(partial(self._write, batch, done), weight + OPENING_A_RUN * (not done), len(batch))
@@ -75,8 +76,8 @@ class _Store:
             if stored == self.run.items:
                 self._close(board)
 
-    def _scored(self, item: StagedPost | StagedEvidence) -> _Scored:
-        if isinstance(item, StagedEvidence):
+    def _scored(self, item: Staged) -> _Scored:
+        if not isinstance(item, StagedPost):
             return item, None
         post = Posted(item.number, item.author, item.kind, item.text, item.at, item.to, item.re)
         post.cites, post.round = item.cites, item.round
@@ -124,10 +125,15 @@ class _Store:
 
 def _weight(scored: _Scored) -> int:
     item, post = scored
+    if isinstance(item, Entry):
+        return weight_of(sum(map(len, item.texts.values())))
     return weight_of(len(item.fields) + len(post.text if post else "")) + bool(item.seen)
 
 
-def _add(board: Writer, item: StagedPost | StagedEvidence, post: Posted | None) -> None:
+def _add(board: Writer, item: Staged, post: Posted | None) -> None:
+    if isinstance(item, Entry):
+        board.append(item.type, item.data, item.texts, at=item.ms)
+        return
     reader = item.author if isinstance(item, StagedPost) else item.member
     if item.seen and reader:
         seen = sorted(item.seen)

@@ -48,7 +48,17 @@ class Evidence:
     seen: Sequence[Key] = ()
 
 
-type Item = Message | Evidence
+@dataclass(slots=True)
+class Entry:
+    """An entry of one of the types that spans become, such as a tool call. It is stored as it is."""
+
+    type: str
+    data: dict[str, Any]
+    texts: dict[str, str]
+    ms: int | None = None
+
+
+type Item = Message | Evidence | Entry
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from runs.kit.vote_marks import marked
 from runs.models import Run
 from runs.record.extraction import matches
 from runs.record.results import spelled
+from runs.system.hooks import hooked
 
 EXCERPT_CHARS = 6000
 # Ordinary posts never use this up. After it, the rest of a batch is shown unformatted.
@@ -37,6 +38,8 @@ class Card:
     previous_vote: str | None
     conflicting: bool
     notes: Notes | None
+    fold: object
+    """The calls behind a post that was made elsewhere."""
 
     @property
     def voice(self) -> str:
@@ -51,6 +54,7 @@ class Card:
 def cards(run: Run, posts: Sequence[Posted], history: Iterable[Ballot], *, whole: bool = False) -> list[Card]:
     ballots = {ballot.number: ballot for ballot in history}
     notes = notes_on(run, Q(post__in=[post.number for post in posts]))
+    folds = {number: fold for find in hooked("post_folds") for number, fold in find(run, posts).items()}
     spell = cache(partial(spelled, run))
     deadline = thread_time() + MARKDOWN_SECONDS
     found = matches(run, [post for post in posts if post.number in ballots])
@@ -69,6 +73,7 @@ def cards(run: Run, posts: Sequence[Posted], history: Iterable[Ballot], *, whole
             previous_vote=spell(ballot.previous) if ballot and ballot.flip else None,
             conflicting=match.conflicting if match else bool(post.conflicting),
             notes=notes.get(post.number),
+            fold=folds.get(post.number),
         )
 
     return [card(post) for post in posts_to_show(run, posts)]

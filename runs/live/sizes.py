@@ -13,7 +13,8 @@ from runs.models import Run
 def how_many_fit(run: Run, numbers: Sequence[int], chars: int) -> int:
     """Returns how many of these posts, from the first, have at most that much text between them."""
     # Another tool's log is stored under no cap.
-    if not numbers or (not run.imported and len(numbers) * run.spec.caps.max_post_chars <= chars):
+    is_capped = run.has_spec and not run.imported
+    if not numbers or (is_capped and len(numbers) * run.spec.caps.max_post_chars <= chars):
         return len(numbers)
     posts = posts_of(run.id)
     posts = (

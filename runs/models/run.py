@@ -92,6 +92,11 @@ class Run(Leased):
         return mode_named(self.mode)
 
     @property
+    def has_spec(self) -> bool:
+        """Not so for a run that another program made, whose `spec_data` only describes it."""
+        return self.declared.driver is not None
+
+    @property
     def whole(self) -> bool:
         """Whether it has ended, and nothing but its members and its own bounds decided how."""
         return self.closed and not self.spoiled and self.end_reason not in INTERRUPTED_ENDS

@@ -8,7 +8,7 @@ from django.db import models
 from boards.models.secret_link import SecretLink
 from boards.posts import Posted
 from runs.models.run import Run
-from runs.models.shared_prompts import goal_without_instructions, without_prompts
+from runs.models.shared_prompts import goal_without_instructions, has_a_prompt_for_goal, without_prompts
 from runs.spec.public import public_spec, unchecked_spec
 
 if TYPE_CHECKING:
@@ -50,15 +50,11 @@ class SharedRun(Run):
         run = super().from_db(db, field_names, values, **kwargs)
         # Beside the answer, its being correct would give gold away.
         run.correct = None
+        goal = "" if has_a_prompt_for_goal(run.spec_data) else run.goal
         run.spec_data = public_spec(run.spec_data)
-        if run.is_from_a_log:
-            run.goal = run.spec_data["goal"] = goal_without_instructions(run.id, run.goal)
+        if not run.has_spec:
+            run.goal = run.spec_data["goal"] = goal_without_instructions(run.id, goal)
         return run
 
-    @property
-    def is_from_a_log(self) -> bool:
-        """Whether another tool made it, so that it has no driver of ours."""
-        return self.declared.driver is None
-
     def shown(self, posts: Sequence[Posted]) -> list[Posted]:
-        return without_prompts(self.id, posts) if self.is_from_a_log else list(posts)
+        return without_prompts(self.id, posts) if not self.has_spec else list(posts)

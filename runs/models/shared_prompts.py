@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from django.db.models import Q
 
@@ -29,6 +30,11 @@ def without_prompts(run_id: str, posts: Sequence[Posted]) -> list[Posted]:
         else post
         for post in posts
     ]
+
+
+def has_a_prompt_for_goal(spec: Mapping[str, Any]) -> bool:
+    """These sources state no goal, so their first prompt stands for one."""
+    return spec.get("source", {}).get("format") in ("traces", "claude-code")
 
 
 def goal_without_instructions(run_id: str, goal: str) -> str:

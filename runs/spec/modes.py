@@ -162,3 +162,6 @@ OPEN = register_mode(
     )
 )
 IMPORTED_LOG = register_mode(Mode(name="imported", gives_turns=False, extracts_votes=True))
+OBSERVED = register_mode(
+    Mode(name="observed", steps="runs.traces.observed.ObservedSteps", gives_turns=False, extracts_votes=True)
+)

@@ -44,7 +44,7 @@ def new_run(request: HttpRequest, run_id: str | None = None) -> HttpResponse:
     }
     initial = {**drafts.blank(operator), "project": request.GET.get("project")}
     if source:
-        if source.end_reason == "imported":
+        if not source.has_spec:
             raise Http404("A run from another tool's log has no spec to copy.")
         initial, context["lost"] = drafts.copy_of(source, operator)
     form = RunForm(request.POST or None, operator=operator, initial=initial, projects=projects)

@@ -26,7 +26,8 @@ class ExternalSeat:
 
 
 def takes_new_seats(run: Run) -> bool:
-    return not (run.declared.gives_turns or run.imported or run.closed) and not run.spec_data.get("members")
+    is_open_here = run.has_spec and not (run.declared.gives_turns or run.imported or run.closed)
+    return is_open_here and not run.spec_data.get("members")
 
 
 def external_seats(run: Run) -> list[ExternalSeat]:

@@ -11,6 +11,7 @@ from boards.text import storable
 from runs.access import may, projects_for, require
 from runs.audit.trail import audit
 from runs.models import ShareLink
+from runs.traces.tokens import end_ingest_tokens
 from swarmboard.accounts.seat_tokens import end_seat_tokens
 
 
@@ -64,6 +65,7 @@ def end_access_beyond_role(project: Project, user: User, *, by: User | None) -> 
     if may(user, project, Role.RUNNER):
         return []
     ShareLink.objects.filter(run__project=project, created_by=user).end()
+    end_ingest_tokens(project, user)
     return end_seat_tokens(project, user, by=by)
 
 

@@ -96,14 +96,15 @@ class LimitedRequest(WebRequest):  # type: ignore[misc]
 
     def _ask_for_room(self, length: int) -> None:
         # Twisted gives a request its path only after the body, which is too late to refuse it.
-        self._limit = body_limit(unquote(self.channel._path.decode("latin1").partition("?")[0]))
+        path = unquote(self.channel._path.decode("latin1").partition("?")[0])
+        self._limit = body_limit(path)
         if length > self._limit:
             self._refuse(too_large(self._limit))
         else:
             self.transport.pauseProducing()
             named = self.requestHeaders.getAllRawHeaders()
             headers = [(name.lower(), value) for name, values in named for value in values]
-            threads.requests.run(upload_refusal, headers).add_done_callback(self._go_on)
+            threads.requests.run(upload_refusal, path, headers).add_done_callback(self._go_on)
 
     def _go_on(self, checked: asyncio.Future[ApiError | None]) -> None:
         try:

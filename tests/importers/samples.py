@@ -194,3 +194,37 @@ a,1,ann,VOTE: Go,14/03/2025 10:00:00,1,,calm
 b,1,ann,VOTE: C#,01/04/2025 10:00:00,1,,
 a,1,bob,"=1+1, I think",14/03/2025 10:00:07,2,1.0,
 """
+
+_CALL = {"id": "c", "function": {"name": "add", "arguments": "{}"}}
+_CHAT = [
+    {"role": "user", "content": [{"type": "text", "text": "Sum?"}]},
+    {"role": "assistant", "content": "Twelve.", "tool_calls": [_CALL], "usage": {"input_tokens": 1}},
+    {"role": "tool", "tool_call_id": "c", "content": "12"},
+]
+_SAID = {
+    "gen_ai.operation.name": "chat",
+    "gen_ai.input.messages": _CHAT,
+    "gen_ai.output.messages": _CHAT[1:2],
+}
+_PAIRS = [
+    {"key": key, "value": {"stringValue": json.dumps(value).strip('"')}} for key, value in _SAID.items()
+]
+_SPAN = {"traceId": "01" * 16, "spanId": "02" * 8, "endTimeUnixNano": "1", "attributes": _PAIRS}
+_OBSERVATION = {
+    "id": "o",
+    "traceId": "t",
+    "type": "GENERATION",
+    "startTime": "2026-01-02",
+    "output": _CHAT[1],
+}
+_TASK = {"type": "tool_use", "id": "t", "name": "Task", "input": {"prompt": "Count."}}
+OTHER_LOGS = [
+    {"resourceSpans": [{"scopeSpans": [{"spans": [_SPAN]}]}]},
+    [{"trace_id": "t", "span_id": "s", "end_time": 5, "attributes": _SAID, "events": [{"name": "e"}]}],
+    {"trace": {"id": "t", "name": "n"}, "observations": [_OBSERVATION | {"usage": {"input": 1}}]},
+    {"type": "assistant", "uuid": "u", "sessionId": "s", "message": {"content": [_TASK, "Done."]}},
+    {"players": {"For": _CHAT, "Against": _CHAT}, "source": "A sentence."},
+    {"messages": _CHAT},
+    [{"values": {"messages": [{"type": "ai", "data": {"content": "Hi", "id": "1"}}]}}] * 2,
+    {"topic": "Tea?", "rounds": [{"round": 1, "said": [{"agent": "ann", "text": "Tea."}]}] * 2},
+]

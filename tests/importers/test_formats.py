@@ -229,6 +229,7 @@ def test_no_wrong_shape_crashes_a_reader(tmp_path):
     logs += [
         list(map(json.loads, text.splitlines())) for text in (samples.BUS, samples.BOARD_EVENTS, samples.ROOM)
     ]
+    logs += samples.OTHER_LOGS
     rng, outcomes = random.Random(7), set()
     for log in logs * 150:
         try:

@@ -168,11 +168,11 @@ def messages_in(path):
 
 def test_every_message_of_the_public_logs_is_accounted_for(bring):
     require(PUBLIC_LOGS.exists(), "the public logs are not here")
-    result = bring(PUBLIC_LOGS)
-    assert reasons(result).keys() == {"data/SOURCES.tsv", "data/inspect/no_samples.json"}
+    result = bring(*(PUBLIC_LOGS / name for name in ("bus", "du_debate", "inspect", "mallm", "who_and_when")))
+    assert reasons(result).keys() == {"inspect/no_samples.json"}
     assert len(result["files"]) == 16
     for file in result["files"]:
-        assert file["posts"] == messages_in(PUBLIC_LOGS.parent / file["path"]), file["path"]
+        assert file["posts"] == messages_in(PUBLIC_LOGS / file["path"]), file["path"]
 
 
 @pytest.mark.django_db(transaction=True)

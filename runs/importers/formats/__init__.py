@@ -12,11 +12,17 @@ from runs.importers.formats import (
     agent_bus,
     autogen,
     board_events,
+    claude_code,
     du_debate,
     goal_episode,
     inspect_ai,
+    langchain,
+    mad,
     mallm,
+    message_list,
+    openai_chat,
     table,
+    traces,
 )
 from runs.importers.names import LABELS
 from runs.importers.transcript import Notes, Source, Transcript
@@ -25,12 +31,18 @@ from runs.importers.transcript import Notes, Source, Transcript
 READERS: dict[str, ModuleType] = {
     "inspect": inspect_ai,
     "mallm": mallm,
+    "traces": traces,
+    "claude-code": claude_code,
+    "mad": mad,
     "du-debate": du_debate,
     "autogen": autogen,
     "goal-episode": goal_episode,
     "agent-bus": agent_bus,
     "board-events": board_events,
     "ag2": ag2,
+    "openai-chat": openai_chat,
+    "langchain": langchain,
+    "messages": message_list,
     "table": table,
 }
 
@@ -42,6 +54,11 @@ def read(path: Path, notes: Notes, name: str | None = None) -> tuple[str, Iterat
         return name, READERS[name].read(source)
     name = _detect(source)
     return name, _or_unknown(READERS[name].read(source))
+
+
+def companions(path: Path) -> list[Path]:
+    """The other files that are read with this one, as parts of the same log."""
+    return goal_episode.companions(path) or claude_code.companions(path)
 
 
 def _detect(source: Source) -> str:
