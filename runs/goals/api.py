@@ -34,6 +34,8 @@ class GoalStatusSerializer(serializers.Serializer[Any]):
     checks = serializers.ListField(child=serializers.DictField(), help_text="The rows of checks.ndjson.")
     tokens = serializers.IntegerField()
     budget = serializers.IntegerField(allow_null=True)
+    cost = serializers.FloatField(allow_null=True)
+    budget_dollars = serializers.FloatField(allow_null=True)
     overshoot = serializers.IntegerField(allow_null=True)
 
 

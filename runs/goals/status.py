@@ -38,6 +38,8 @@ def goal_status(run: Run) -> dict[str, Any]:
         "checks": check_results(entries),
         "tokens": run.tokens,
         "budget": spec.conditions.budget,
+        "cost": run.cost,
+        "budget_dollars": spec.conditions.dollars,
     }
 
 

@@ -37,6 +37,7 @@ class ModelMember:
         self._ceiling = Ceiling.of(setup.choice)
         self._parameters = setup.choice.sampling()
         self._prompt_counts = PromptCounts()
+        self._has_answered = False
 
     async def reply(self, turn: Turn) -> Reply:
         return await self.ask(turn.messages(), has_answered=bool(turn.history))
@@ -48,6 +49,7 @@ class ModelMember:
         guessed_tokens = prompt_tokens + (self.setup.choice.max_tokens or USUAL_REPLY_TOKENS)
         request = Request(self.endpoint.model, PARTY.get(), self._ceiling, guessed_tokens)
         reply = await gate.call(request, partial(self._try, messages, prompt_tokens, gate, has_answered))
+        self._has_answered = True
         self._refuse_if_cut(messages, reply)
         return reply
 
@@ -60,11 +62,13 @@ class ModelMember:
             error.paid = error.paid and self._finished(error.paid, prompt_tokens)
             raise
         except CallFailure as failure:
+            # Another member's answers say nothing of this one's settings.
+            answered_lately = self._has_answered and gate.has_answered(self.endpoint.model)
             diagnosis = Diagnosis(
                 self.endpoint,
                 self.setup.route,
                 server_has_answered=has_answered or gate.has_answered(),
-                model_has_answered=has_answered or gate.has_answered(self.endpoint.model),
+                model_has_answered=has_answered or answered_lately,
             )
             raise await diagnosis.of(failure, self._served_models) from None
 

@@ -1,10 +1,12 @@
 """Form fields for the parts of a spec that are lists or long texts."""
 
 import re
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 
+from runs.kit.json_field import BoundedJSONField
+from runs.spec.members import Effort
 from runs.spec.until import parse_condition
 
 _DIVIDER = re.compile(r"^---[ \t]*$", re.MULTILINE)
@@ -63,6 +65,42 @@ class Replies(Paragraphs):
     def to_python(self, value: Any) -> Any:
         typed = super().to_python(value)
         return [_ESCAPED_DASHES.sub(r"\1", reply.strip()) for reply in _DIVIDER.split(typed)] if typed else []
+
+
+def effort() -> forms.CharField:
+    return choice("Reasoning effort", {"": "Default", **{name: name for name in get_args(Effort)}})
+
+
+def extra_body() -> forms.JSONField:
+    widget = forms.TextInput({"placeholder": '{"top_k": 20}'})
+    return _OptionalJSON(label="Extra settings", required=False, help_text="As JSON.", widget=widget)
+
+
+class _OptionalJSON(BoundedJSONField):
+    def prepare_value(self, value: Any) -> Any:
+        return "" if value is None else super().prepare_value(value)
+
+
+class PriceField(forms.CharField):
+    def __init__(self) -> None:
+        super().__init__(
+            label="Price",
+            required=False,
+            help_text="Dollars a million tokens, in / out.",
+            widget=forms.TextInput({"placeholder": "0.15 / 0.60"}),
+        )
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value['input']} / {value['output']}" if isinstance(value, dict) else value
+
+    def to_python(self, value: Any) -> Any:
+        if not (typed := super().to_python(value)):
+            return None
+        try:
+            input_price, output_price = map(float, typed.replace("$", "").split("/"))
+        except ValueError:
+            raise forms.ValidationError("Give two numbers, as in 0.15 / 0.60.") from None
+        return {"input": input_price, "output": output_price}
 
 
 def check_condition(name: str, argument: str) -> None:

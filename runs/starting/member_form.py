@@ -9,9 +9,19 @@ from runs.spec.members import SPEC_OF_KIND, MemberSpec
 from runs.spec.modes import MEMBER_FIELD_NEEDS, mode_named, modes_that
 from runs.spec.server_config import Operator
 from runs.starting.design_fields import PlaceFields
-from runs.starting.fields import Paragraphs, Replies, choice, real, whole, word
+from runs.starting.fields import (
+    Paragraphs,
+    PriceField,
+    Replies,
+    choice,
+    effort,
+    extra_body,
+    real,
+    whole,
+    word,
+)
 
-# Each sends some 35 fields, and DATA_UPLOAD_MAX_NUMBER_FIELDS bounds a request.
+# Each sends some 40 fields, and DATA_UPLOAD_MAX_NUMBER_FIELDS bounds a request.
 MOST_MEMBERS = 50
 
 
@@ -35,6 +45,9 @@ class MemberForm(PlaceFields):
     temperature = real("Temperature")
     top_p = real("Top p")
     max_tokens = whole("Most tokens a reply")
+    reasoning_effort = effort()
+    extra_body = extra_body()
+    price = PriceField()
     accuracy = real("Accuracy", 0.6, "The chance that a drawn vote is the gold answer.")
     pull = real("Pull of peers", 0.5, "At 0 it never moves; at 1 it follows.")
     pace = real("Seconds a turn", 0)

@@ -14,7 +14,18 @@ from runs.spec.modes import mode_named, modes_that, modes_with_condition, modes_
 from runs.spec.run import DRIVEN_POST_CHARS, Problem, RunSpec, SpecError, parse_spec
 from runs.spec.server_config import Operator
 from runs.starting.design_fields import DesignFields
-from runs.starting.fields import Lines, Paragraphs, check_condition, choice, real, whole, word
+from runs.starting.fields import (
+    Lines,
+    Paragraphs,
+    PriceField,
+    check_condition,
+    choice,
+    effort,
+    extra_body,
+    real,
+    whole,
+    word,
+)
 from runs.starting.member_form import MOST_MEMBERS, MemberFormSet
 
 CONDITIONS = ("said", "check", "after", "idle", "count", "budget")
@@ -73,6 +84,7 @@ class RunForm(DesignFields, ProjectChoiceForm):
     judge__criteria = Paragraphs("What the judge looks for", rows=1)
     judge__temperature, judge__top_p = real("Temperature"), real("Top p")
     judge__max_tokens, judge__seed = whole("Most tokens a reply"), whole("Seed")
+    judge__reasoning_effort, judge__extra_body, judge__price = effort(), extra_body(), PriceField()
     check_every = word("Also check every", "Never")
     check_timeout = word("Time limit of a check", "10m")
     protect = Lines("Protected files", help_text="Members cannot change these. One a line, as in tests/**.")
@@ -87,7 +99,7 @@ class RunForm(DesignFields, ProjectChoiceForm):
     after = word("Time is up", help_text="As in 45m. In a goal run, 1h by default.")
     idle = word("Nobody posts for", help_text="As in 5m.")
     count = word("Member posts reach")
-    budget = word("Tokens reach", help_text="As in 400k.")
+    budget = word("Tokens or dollars reach", help_text="As in 400k, or $2.")
 
     keys = Lines("Keys", help_text="Pieces of work that one member can hold at a time. One a line.")
     max_keys_per_member = whole("Keys a member may hold", "Any number")

@@ -1,6 +1,7 @@
 import asyncio
 import json
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -96,3 +97,18 @@ def test_awkward_text_and_json_fare_as_they_do_over_http(site):
     posted = rpc(site, token, tool_call("post", **tell("a\ud800\0é"))).json()["result"]["structuredContent"]
     assert posted["post"]["text"] == "a\ufffd\ufffdé"
     assert "nested" in rpc(site, token, b"[" * 50_000).json()["error"]
+
+
+def test_a_waiting_read_ends_in_a_few_seconds_unless_the_address_allows_more(site):
+    run = site.start("ann", "bob")
+    token = run["tokens"]["ann"]
+    headers = {"Accept": "application/json, text/event-stream", **bearer(token)}
+    read = tool_call("read", wait=300)
+
+    with ThreadPoolExecutor(1) as thread:
+        url = f"{site.server.url}/mcp?wait=80"
+        patient = thread.submit(httpx.post, url, json=read, headers=headers, timeout=90)
+        for _ in range(2):
+            assert rpc(site, token, read).json()["result"]["structuredContent"]["posts"] == []
+        site.post(run, "bob", tell("At last."))
+        assert "At last." in patient.result().text
