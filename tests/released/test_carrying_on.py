@@ -91,7 +91,10 @@ def test_a_replay_with_no_swap_calls_no_model_and_gives_the_same_posts_and_votes
     assert {call.model for call in models.calls} <= UNFINISHED_MODELS
     assert (replay["replay"]["ran"], replay["usage"]["tokens"]) == (0, 0)
     same = ("end_reason", "rounds", "answer", "converged", "correct", "votes", "vote_history", "unparsed")
-    assert_holds(replay, {field: source[field] for field in same})
+    # The source lost a turn to a 503. Its stored verdict stands, but a run made now is spoiled by that.
+    is_spoiled = name == "failed turn"
+    verdict = {"converged": None, "correct": None} if is_spoiled else {}
+    assert_holds(replay, {field: source[field] for field in same} | verdict | {"spoiled": is_spoiled})
     posts = [{key: post[key] for key in post.keys() - {"at", "reused"}} for post in POSTS[name]]
     assert_holds(site.posts(replay["id"]), posts)
     assert site.get(f"/runs/{replay['id']}/verify")["ok"]

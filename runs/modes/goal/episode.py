@@ -91,7 +91,7 @@ class _Tally:
             "turns": self.counts["turn"],
             "repeats": self.counts["repeats"],
             "contested_keys": len(self.contested),
-            "usage": self.usage.as_json(),
+            "usage": self._usage(),
             "duration_ms": self._duration(),
             "head": self.head,
         }
@@ -111,6 +111,13 @@ class _Tally:
             "completion_ignored_count": self.counts["completion_ignored"],
             "completion_duplicate_count": self.counts["completion_duplicate_ignored"],
         }
+
+    def _usage(self) -> dict[str, Any]:
+        """An export is verified against this summary, and those of record format 1 hold only two counts."""
+        usage = self.usage.as_json()
+        if self._data("opened").get("format") == 1:
+            return {name: usage[name] for name in ("input_tokens", "output_tokens")}
+        return usage
 
     def _duration(self) -> int | None:
         started, closed = self.latest.get("started"), self.latest.get("closed")
