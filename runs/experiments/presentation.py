@@ -45,9 +45,11 @@ def tables(figures: Figures) -> dict[str, Table]:
     """Those of the report's tables that have anything in them, in the order in which they are read."""
     arms = [arm["name"] for arm in figures["arms"]]
     rules_hint = "Accuracy, had the same final votes been counted in another way"
+    spending_hint = "What each arm would use alone, with no call shared or done again"
     every = {
         "measures": Table("Every measure", "With 95% intervals over tasks", arms, measure_rows(figures)),
         "quality": Table("Data quality", "Over every finished run", arms, quality_rows(figures)),
+        "spending": Table("Spending", spending_hint, arms, spending_rows(figures)),
         "debate": Table(
             "Did talking help?", "Each arm's last round against its first", arms, debate_rows(figures)
         ),
@@ -111,6 +113,18 @@ def quality_rows(figures: Figures) -> list[Row]:
         *(row(loss.label, name, show=name) for name, loss in LOSSES.items()),
         *(row(f"Runs {label.lower()}", name, show=name) for name, label in VOID_RUNS.items()),
         row("Runs done again", "redone_runs", redone=1),
+    ]
+
+
+def spending_rows(figures: Figures) -> list[Row]:
+    def total(arm: Figures, index: int, key: str) -> Entry | None:
+        return None if arm[key] is None else Entry(wording.level(arm[key], key), runs_query(False, arm=index))
+
+    arms = figures["arms"]
+    return [
+        Row(f"{measure_named(key).label} in all", [total(arm, at, key) for at, arm in enumerate(arms)])
+        for key in ("tokens", "cost")
+        if any(arm[key] for arm in arms)
     ]
 
 
