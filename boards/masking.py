@@ -28,6 +28,9 @@ SHAPED_STAND_INS = {
 }
 """A stored spec must still be readable, so these fields need a stand-in of their own shape."""
 
+FEWEST_CHARS_OF_A_COPY = 4
+"""A shorter text turns up inside others by chance."""
+
 _PLAIN = re.compile(rf"(?:\w+ )?{re.escape(WITHHELD)}")
 _SLOT = re.compile(r"\{[a-z]+(?:\.[^{}]+)?\}")
 # A shorter piece of a template turns up in other texts by chance.
@@ -196,7 +199,7 @@ class StandIns:
         if field_of(path) in COMPARED_FIELDS:
             return self.of(detail)
         for original in sorted(self._all, key=len, reverse=True):
-            if original in detail:
+            if len(original) >= FEWEST_CHARS_OF_A_COPY and original in detail:
                 pieces = as_whole_words(original).split(detail)
                 detail = self._all[original].join(pieces)
         return detail

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from itertools import tee
 from typing import Any
 
 from django.db import transaction
 
 from boards import rows, state_cache
-from boards.chain import FORMAT, GENESIS, Record, Sealed, checked, posted, seal
+from boards.chain import FORMAT, GENESIS, Record, Sealed, posted, seal
 from boards.drafts import Draft, judge, no_room, shut_out
 from boards.keys import judge_release, judge_take
 from boards.ledger import Ledger, unix_ms
@@ -184,15 +183,10 @@ def write_new(rules: Rules) -> Iterator[Writer]:
         yield writer
 
 
-def restore(entries: Iterable[Sealed]) -> str:
-    """Stores an exported chain unchanged, and returns its board's id. Raises `BrokenChain`."""
-    stored, verified = tee(entries)
-    pairs = zip(checked(verified), stored, strict=True)
-    record, sealed = next(pairs)
-    with _starting_with(sealed, record) as writer:
-        for record, sealed in pairs:
-            writer.add(sealed, record)
-    return writer.id
+def restore(opened: Sealed) -> None:
+    """Begins to store an exported chain unchanged. Verify all of it first, and `add` the other entries."""
+    with _starting_with(opened, opened.open()):
+        pass
 
 
 @contextmanager

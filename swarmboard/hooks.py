@@ -20,6 +20,8 @@ HOOKS = {
     "post_notes": ["runs.review.notes.notes_in"],
     # (run, posts) -> the calls that are folded beneath each, by post number.
     "post_folds": ["runs.traces.folds.folds_beneath"],
+    # (run, its locked board) -> nothing. Called in the transaction that makes imported entries visible.
+    "entries_imported": ["runs.withholding.returning.withhold_returning_texts"],
     # (label's name) -> the ids of the runs that carry it, as a queryset.
     "runs_labelled": ["runs.review.notes.runs_labelled"],
     # (a queryset of run ids) -> (run id, label's name, yes or no), each of which a report makes a measure.

@@ -113,7 +113,8 @@ def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
         case "check":
             return "Failed", f"The verifier failed the work: {why_it_failed(data)}.", "bad"
         case "withheld":
-            return "Withheld", f"Texts were withheld from entry {listed([*map(str, data['seqs'])])}.", "warn"
+            seqs = sorted({*data["seqs"], *(seq for seq, _, _ in data.get("details", ()))})
+            return "Withheld", f"Texts were withheld from entry {listed([*map(str, seqs)])}.", "warn"
         case "changes":
             tests = _part(", of which {} look like tests", data["tests"])
             return (

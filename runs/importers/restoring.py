@@ -87,7 +87,7 @@ class Restoration:
         )
         file.lock()
         if not Origin.objects.filter(pk=self.id).exists():
-            restore([opened])
+            restore(opened)
             Origin.objects.create(
                 board_id=self.id,
                 file=file,

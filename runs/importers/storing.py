@@ -22,6 +22,7 @@ from runs.record import summary
 from runs.record.answer_key import answer_key
 from runs.record.extractors import BALLOTS, EXTRACTORS
 from runs.record.scoring import IMPORTED, is_turn, normalised_gold, outcome
+from runs.system.hooks import hooked
 
 LONGEST_NAME = 120
 # No member ever reads an imported board, so it needs no index of who may be handed what.
@@ -103,7 +104,7 @@ class _Store:
             "usage": {"input_tokens": self.run.input_tokens, "output_tokens": self.run.output_tokens},
         }
         closed = board.append("closed", data, at=self.run.at)
-        Run.objects.create(
+        run = Run.objects.create(
             board_id=board.id,
             project_id=self.file.project_id,
             created_by_id=self.file.imported_by_id,
@@ -111,6 +112,8 @@ class _Store:
             **summary.description(self.spec),
             **summary.closed_row(board.state, closed),
         )
+        for look_over in hooked("entries_imported"):
+            look_over(run, board)
 
     def _outcome(self) -> dict[str, Any]:
         """What the votes add up to, except where the log has an answer or a verdict of its own."""

@@ -12,7 +12,14 @@ from django.db.models import Q
 
 from boards.chain import Record
 from boards.details import Detail, details_in, field_of, is_commonplace
-from boards.masking import as_whole_words, is_masked, numbered_stand_in, spellings_of, stand_in_number
+from boards.masking import (
+    FEWEST_CHARS_OF_A_COPY,
+    as_whole_words,
+    is_masked,
+    numbered_stand_in,
+    spellings_of,
+    stand_in_number,
+)
 from boards.posts import RUNNER
 from boards.reading import posts_of, records, unmasked_records
 from boards.writer import Writer
@@ -21,7 +28,7 @@ from runs.models import Run
 from runs.record import summary
 from runs.record.frozen_spec import SPEC_SEQ, spec_of
 from runs.record.origins import extractor_of, rescored_turns
-from runs.record.scoring import normalised_gold, outcome
+from runs.record.scoring import rescored_outcome
 from runs.replay.models import terms_entry
 from runs.replay.withheld import scripts_in_terms
 from runs.withholding.fields import (
@@ -36,8 +43,6 @@ from runs.withholding.search_terms import folded, keys_in
 
 # The texts of these entries are somebody's own words. Those of the others are put together by us.
 _SPOKEN = ("post", "turn", "spec", "imported", "withheld")
-# A shorter text turns up inside others by chance.
-_FEWEST_CHARS_TO_FOLLOW = 4
 
 
 @dataclass(slots=True)
@@ -148,7 +153,7 @@ class _Following:
 
     def _look_for(self, words: str) -> None:
         for spelling in [*spellings_of(words), *(key.text for key in keys_in(words))]:
-            if len(spelling.strip()) >= _FEWEST_CHARS_TO_FOLLOW:
+            if len(spelling.strip()) >= FEWEST_CHARS_OF_A_COPY:
                 self._patterns[spelling.lower()] = as_whole_words(spelling, re.IGNORECASE)
 
     def _highest_stand_in_number(self) -> int:
@@ -205,7 +210,7 @@ def _bring_row_up_to_date(run: Run, board: Writer) -> None:
     described = summary.description(spec_of(shown["spec"]))
     _update(run, {name: described[name] for name in ("spec_data", "name", "goal")})
     if (turns := rescored_turns(run)) is not None:
-        _update(run, outcome(turns, normalised_gold(run.spec_data, extractor_of(run))))
+        _update(run, rescored_outcome(turns, run.spec_data, extractor_of(run)))
         remeasure(run)
     elif "closed" in shown:
         _update(run, {"answer": shown["closed"].data.get("answer")})

@@ -131,7 +131,7 @@ class RunFields:
         return "" if self.run.closed else STILL_NEEDED
 
     def _readable_with(self, stand_ins: Mapping[str, Detail]) -> bool:
-        if self.run.declared.extracts_votes:
+        if not self.run.has_spec:
             # Its spec only describes it, and is never parsed.
             return True
         masked = with_stand_ins({"spec": self.run.spec_data}, stand_ins)["spec"]

@@ -26,8 +26,9 @@ from tests.support.api import Api
 from tests.support.experiments import finished_experiment, simulated
 from tests.support.leaks import SECRET, leaking, live_answers, paths_about, rows_with_the_secret
 from tests.support.model_server import ModelServer, Says, in_turn
-from tests.support.processes import Server
+from tests.support.processes import Server, swarmboard_json
 from tests.support.runs import external, finished_run, script
+from tests.support.spans import Exporter, chat, message, span
 
 
 def marked(field):
@@ -44,7 +45,7 @@ PROMPTS = {
 }
 
 
-def a_swarm_and_its_replays(models):
+def a_swarm_and_its_replays(models, **more):
     models.answer = in_turn(
         ann=[Says(f"VOTE: {RIGHT}\n{marked('reply')}", reasoning=marked("thought"))] * 4,
         bob=[marked("reply with no vote"), f"VOTE: {WRONG}", *[f"VOTE: {RIGHT}"] * 4],
@@ -67,7 +68,7 @@ def a_swarm_and_its_replays(models):
     return run
 
 
-def a_meeting(models):
+def a_meeting(**more):
     quoter = {"name": "bob", "kind": "quoter", "tag": f"tag-{SECRET}", "persona": marked("persona")}
     run = finished_run(
         script("ann", marked("script")), quoter, mode="meeting", name="", goal=marked("goal"), rounds=1
@@ -76,7 +77,7 @@ def a_meeting(models):
     return run
 
 
-def a_goal_run(models):
+def a_goal_run(**more):
     line = f"echo 'TAKE: {marked('key')}'; echo '{marked('post')}'; echo '{marked('error output')}' >&2"
     line += f"; echo '{marked('edit')}' > test_{SECRET}.py"
     return finished_run(
@@ -91,13 +92,13 @@ def a_goal_run(models):
     )
 
 
-def a_judged_run(models):
+def a_judged_run(models, **more):
     models.answer = in_turn(judge=[f"{marked('verdict')}\nVERDICT: PASS"])
     judge = {"model": "judge", "base_url": models.url, "criteria": marked("criteria")}
     return finished_run(script("ann", "DONE"), mode="goal", goal=marked("goal"), judge=judge)
 
 
-def an_open_run(models):
+def an_open_run(**more):
     run = open_run(
         members=[external("ann") | {"persona": marked("persona")}, external("bob")], goal=marked("goal")
     )
@@ -112,7 +113,7 @@ def an_open_run(models):
     return run
 
 
-def an_experiment(models):
+def an_experiment(**more):
     tasks = [
         {"id": f"id-{SECRET}", "goal": marked("task"), "gold": RIGHT, "options": [RIGHT, WRONG]},
         {"id": "plain", "goal": "A plain question", "gold": "A", "options": ["A", "B"]},
@@ -130,7 +131,7 @@ def an_experiment(models):
     return experiment.cells.filter(task=0).first().run
 
 
-def an_import(models, *, folder, project):
+def an_import(folder, project, **more):
     rows = [
         "run,round,speaker,text,question,gold,note",
         f"one-{SECRET},1,ann,ANSWER: {RIGHT},{marked('question')},{RIGHT},{marked('column')}",
@@ -139,6 +140,24 @@ def an_import(models, *, folder, project):
     ]
     (folder / "log.csv").write_text("\n".join(rows))
     return Run.objects.get(pk=Import(project).of([(folder / "log.csv", "log.csv")])["runs"][0])
+
+
+def an_observed_run(project, user, **more):
+    prompt = [message("system", marked("system prompt")), marked("question")]
+    said = f"{marked('post')}\nVOTE: {RIGHT}"
+    tool = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": f"fetch_{SECRET}",
+        "gen_ai.agent.name": "bob",
+        "gen_ai.tool.call.arguments": marked("argument"),
+        "gen_ai.tool.call.result": marked("result"),
+    }
+    return Exporter(project, user).run_of(
+        chat("a", 1, "ann", said, prompt, more={"app.note": marked("attribute")}),
+        span("b", 2, tool),
+        span("c", 3, {"db.statement": marked("query")}, name=marked("span")),
+        chat("d", 4, "bob", f"VOTE: {WRONG}", [*prompt, said]),
+    )
 
 
 def tally_of(run):
@@ -170,13 +189,14 @@ REACHED = {
     an_open_run: {"spec", "post", "key", "refusal"},
     an_experiment: {"opened", "spec", "experiment", "turn_started", "post"},
     an_import: {"spec", "post"},
+    an_observed_run: {"post", "model_call", "tool_call", "span"},
 }
 
 
 @pytest.mark.parametrize("kind", REACHED)
 def test_the_marker_is_nowhere_and_the_record_verifies(kind, operator, user, project, tmp_path):
     with ModelServer() as models:
-        run = kind(models, folder=tmp_path, project=project) if kind is an_import else kind(models)
+        run = kind(models=models, folder=tmp_path, project=project, user=user)
     runs, experiments = list(Run.objects.all()), list(Experiment.objects.all())
     tallies, heads = list(map(tally_of, runs)), [verify_run(each).head.hash for each in runs]
     verdicts = [[arm["measures"] for arm in report(each)["arms"]] for each in experiments]
@@ -184,7 +204,7 @@ def test_the_marker_is_nowhere_and_the_record_verifies(kind, operator, user, pro
     assert {record.type for each in runs for record in records(each.id) if SECRET in str(record)} >= REACHED[
         kind
     ]
-    assert "Run.spec_data" in rows_with_the_secret()
+    assert rows_with_the_secret()
 
     withhold_everywhere(user, run)
 
@@ -204,8 +224,23 @@ def test_the_marker_is_nowhere_and_the_record_verifies(kind, operator, user, pro
         assert verify_export(tmp_path / experiment.id).problem is None
 
 
+def test_such_exports_import_and_verify_elsewhere(user, tmp_path):
+    with ModelServer() as models:
+        run = a_swarm_and_its_replays(models)
+    close_run(an_open_run())
+    withhold_everywhere(user, run)
+    for each in Run.objects.all():
+        export(each, tmp_path / "exports" / each.id)
+    elsewhere = {"SWARMBOARD_DATA": str(tmp_path / "elsewhere"), "DATABASE_URL": ""}
+    imported = swarmboard_json("import", tmp_path / "exports", env=elsewhere)
+    assert (len(imported["runs"]), imported["skipped"]) == (4, [])
+    assert swarmboard_json("verify", env=elsewhere)["ok"]
+    here = run_json(Run.objects.get(pk=run.pk))
+    assert swarmboard_json("show", run.id, env=elsewhere)["votes"] == here["votes"]
+
+
 def test_no_socket_frame_holds_it(transactional_db, user):
-    run = an_open_run(None)
+    run = an_open_run()
     tokens = issue_user_token(user), issue_member_token(run.id, "bob")
     with Server("--no-worker") as server:
         assert all(SECRET in answer for answer in live_answers(server, run, *tokens))
@@ -214,7 +249,7 @@ def test_no_socket_frame_holds_it(transactional_db, user):
 
 
 def test_a_live_run_goes_on_counting_a_withheld_vote_and_key(user):
-    run = an_open_run(None)
+    run = an_open_run()
     withhold_everywhere(user, run)
     ann, bob = (Api(issue_member_token(run.id, name)) for name in ("ann", "bob"))
     seat = ann.get(f"/runs/{run.id}/seat").json()

@@ -2,7 +2,8 @@
 
 import pytest
 
-from boards.reading import all_posts
+from boards.models import Project
+from boards.reading import all_posts, records
 from runs.export.checking import verify_export
 from runs.export.exporting import export
 from runs.importers.importing import Import
@@ -79,3 +80,17 @@ def test_a_key_that_only_another_extractor_reads_stays_hidden(operator, user, pr
     assert votes_of(run)[1] == "withheld in p1"
     assert leaking(operator, paths_about(run)) == set()
     assert verify_run(run).problem is None
+
+
+def test_a_grown_file_does_not_bring_a_text_back(user, project, tmp_path):
+    rows = [f'a,1,ann,"ANSWER: use demo{SECRET}",,Is it demo{SECRET}?', "a,1,bob,ANSWER: yes,,"]
+    run = imported(project, tmp_path, rows)
+    withhold(user, run, "posts/p1", words=SECRET, also=[{"run": run.id, "seq": 2}])
+    grown = imported(project, tmp_path, [*rows, "a,2,ann,ANSWER: yes,,", "b,1,ann,ANSWER: no,,"])
+    assert [post.withheld for post in all_posts(grown.id)] == [True, False, False]
+    for each in Run.objects.all():
+        assert SECRET not in str([*records(each.id), each.name, each.goal, each.answer])
+        assert verify_run(each).problem is None
+    # Another project's admins decide for themselves.
+    apart = imported(Project.objects.create(slug="apart", name="Apart"), tmp_path, rows)
+    assert not all_posts(apart.id)[0].withheld

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.db import connection
 
 from boards import writer
 from boards.reading import records
@@ -63,6 +64,7 @@ def test_a_running_member_is_not_sent_it_again(transactional_db, user):
     def answer(call):
         if len(models.calls) == 1:
             assert withhold(user, f"/runs/{run.id}/entries/2", words=KEY).status_code == 200
+            connection.close()
         return "VOTE: Go"
 
     with ModelServer(answer) as models:
