@@ -28,7 +28,7 @@ PAGE_POSTS = 60
 GRACE_SECONDS = 10
 ACK_EVERY = 64 * 1024
 
-_NOTE_ARRIVALS = """() => {
+NOTE_ARRIVALS = """() => {
   window.arrivals = {};
   new MutationObserver((changes) => {
     for (const { addedNodes } of changes) for (const { id } of addedNodes) arrivals[id] ??= Date.now();
@@ -80,7 +80,7 @@ def page_delays_ms(archive: Archive, server: ServerProcess) -> list[float]:
     with signed_in_page(archive, server) as page:
         page.goto(f"/runs/{run}/")
         page.wait_for_selector("body[data-connection=open]")
-        page.evaluate(_NOTE_ARRIVALS)
+        page.evaluate(NOTE_ARRIVALS)
         sent = _post_steadily(post, PAGE_POSTS, per_second=5, clock=time.time)
         page.wait_for_selector(f"#p{PAGE_POSTS}")
         arrivals = page.evaluate("arrivals")

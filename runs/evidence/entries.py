@@ -12,9 +12,13 @@ from boards.models import Entry
 from boards.posts import WITHHELD
 from boards.reading import records
 from runs.replay.withheld import scripts_withheld
+from runs.traces import entry_types as traced
+from runs.traces.whole_texts import with_whole_texts
 
 SECTIONS = {
-    "turns": ("turn",),
+    "turns": ("turn", traced.MODEL_CALL),
+    "tools": (*traced.CALLS, traced.TOOL_OUTPUT),
+    "spans": (traced.OTHER_SPAN,),
     "deliveries": ("delivery",),
     "refusals": ("refusal", "held"),
     "policy": ("policy_set", "policy", "claims_cleared"),
@@ -58,7 +62,7 @@ def page_of_entries(
 
 def entry_or_404(run_id: str, seq: int) -> Record:
     for record in records(run_id, Q(seq=seq)):
-        return shown_entry(run_id, record)
+        return with_whole_texts(run_id, shown_entry(run_id, record))
     raise Http404("This run has no such entry.")
 
 

@@ -37,14 +37,14 @@ def price_of(choice: ModelChoice) -> Price | None:
         return Price(choice.price.input, choice.price.output)
     provider, model = split_name(choice.model)
     if provider:
-        return _listed_price(model, provider.company, None)
+        return listed_price(model, provider.company, None)
     if choice.base_url and not is_loopback(choice.base_url):
-        return _listed_price(model, None, address_of(choice))
+        return listed_price(model, None, address_of(choice))
     return None
 
 
 @lru_cache(maxsize=256)
-def _listed_price(model: str, company: str | None, url: str | None) -> Price | None:
+def listed_price(model: str, company: str | None, url: str | None) -> Price | None:
     from genai_prices import Usage, calc_price
 
     def listed(input_tokens: int, output_tokens: int, cached_tokens: int) -> float:

@@ -8,6 +8,7 @@ from runs.goals import demo as goals
 from runs.importers import demo as imports
 from runs.replay import demo as replay
 from runs.review import demo as review
+from runs.traces import demo as traces
 from swarmboard.demo.swarms import finished_swarm
 
 
@@ -15,6 +16,7 @@ def fill_archive(project: Project, user: User) -> None:
     """The archive lists the newest first, so the plainest stories come last."""
     experiments.add_to_demo(project)
     imports.add_to_demo(project)
+    traces.add_to_demo(project)
     goals.add_to_demo(project)
     finished_swarm("disagrees", project)
     replay.add_to_demo(project, finished_swarm("wrong", project))

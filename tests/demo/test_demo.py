@@ -19,6 +19,8 @@ def test_the_archive_holds_each_kind_of_ending_and_verifies(transactional_db, pr
     swarms = Run.objects.filter(mode="swarm", simulated=True)
     assert {(True, True), (True, False), (False, None)} <= set(swarms.values_list("converged", "correct"))
     assert Run.objects.filter(mode="goal", verified=True, board__entries__type="claims_cleared").exists()
+    observed = Run.objects.get(mode="observed")
+    assert (observed.members, observed.converged) == (["planner", "analyst", "sceptic"], True)
     assert [run.name for run in Run.objects.all() if not (run.closed and verify_run(run).ok)] == []
 
 

@@ -138,7 +138,7 @@ def test_a_failed_call_is_evidence_and_no_post(exporter):
 def test_the_page_says_which_setting_turns_content_on(exporter, signed_in, attributes, setting):
     run = exporter.run_of(span("a", 1, ANN | OLD_USAGE | attributes))
     assert (said_in(run), run.tokens) == ([], 10)
-    assert setting in signed_in.get(f"{run.get_absolute_url()}evidence/").text
+    assert setting in signed_in.get(run.get_absolute_url()).text
 
 
 @pytest.mark.parametrize("name", ["runner", "person:ada", "ALL", "a\nb\x00", "n" * 500])
@@ -186,3 +186,20 @@ def test_identical_posts_are_not_taken_for_each_other(exporter):
         chat("e", 5, "di", "Both.", [same, same]),
     )
     assert read_by_each(run) == [[], [], [], [2], [1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("more", "cost"),
+    [
+        ({"gen_ai.provider.name": "openai"}, 0.000021),
+        ({"gen_ai.provider.name": "openai", "server.address": "api.openai.com"}, 0.000021),
+        ({"gen_ai.provider.name": "openai", "server.address": "127.0.0.1"}, None),
+        ({"gen_ai.provider.name": "openai", "server.address": "gpu.example.org"}, None),
+        ({"gen_ai.provider.name": "openai", "server.address": "[:"}, None),
+        ({"gen_ai.provider.name": "nobody"}, None),
+        ({"llm.cost.total": 0.25}, 0.25),
+    ],
+)
+def test_a_cost_is_the_senders_or_the_listed_one_and_never_a_guess(exporter, more, cost):
+    run = exporter.run_of(chat("a", 1, "ann", "One.", more={"gen_ai.request.model": "gpt-4o-mini", **more}))
+    assert run.cost == cost

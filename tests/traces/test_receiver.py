@@ -201,7 +201,7 @@ def test_an_observed_run_works_with_the_rest(exporter, user, signed_in):
         "posts/p1/",
         "evidence/posts/p1/",
     ):
-        assert signed_in.get(url + tab).status_code == 200
+        assert "declared by the sender" in signed_in.get(url + tab).text
     assert api.post(f"/runs/{run.id}/posts", {"kind": "tell", "text": "Hello"}).json()["code"] == "closed"
     assert api.post(f"/runs/{run.id}/tokens", {"name": "cy"}).status_code >= 400
     assert api.post(f"/runs/{run.id}/replay", {}).status_code in (400, 409)

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
+from urllib.parse import urlsplit
 
 from runs.traces.reading import frameworks
 from runs.traces.reading.content import prompt_of, reply_of, take
@@ -78,6 +79,8 @@ class Step:
     reply: list[Said] = field(default_factory=list)
     model: str = ""
     provider: str = ""
+    server: str = ""
+    """The URL of the model's server, if the span gives it."""
     usage: dict[str, Any] = field(default_factory=dict)
     tool: ToolUse | None = None
     speaks: bool = False
@@ -134,6 +137,7 @@ def _read(span: Span) -> Step:
         step.speaks = any(said.text and not said.text.isspace() for said in step.reply)
         step.model = _stated(attributes, _MODEL_ATTRIBUTES)
         step.provider = _stated(attributes, _PROVIDER_ATTRIBUTES)
+        step.server = _server(attributes)
         step.usage = _usage(attributes)
     return step
 
@@ -173,6 +177,19 @@ def _tool(step: Step) -> ToolUse:
     message = message.get("output", message) if type(message) is dict else None
     answers = messages_in(message, "")[0].results if is_message(message) else ()
     return replace(tool, id=call_id or answers[0].id, result=answers[0].result) if answers else tool
+
+
+def _server(attributes: dict[str, Any]) -> str:
+    if host := _stated(attributes, ("server.address",)):
+        url = f"https://[{host}]/" if ":" in host else f"https://{host}/"
+    else:
+        parameters = decoded(attributes.get("llm.invocation_parameters"))
+        url = _stated(parameters, ("base_url",)) if type(parameters) is dict else ""
+        url = url or _stated(attributes, ("gen_ai.openai.api_base",))
+    try:
+        return url and urlsplit(url).geturl()
+    except ValueError:
+        return "unreadable"
 
 
 def _usage(attributes: dict[str, Any]) -> dict[str, Any]:
