@@ -122,6 +122,8 @@ class Context:
 
     run: RunSpec | None
     trusted: bool
+    will_call: bool = True
+    """False if the member is built only to check its settings, perhaps where there are no keys."""
 
     @property
     def folder(self) -> str | None:
@@ -150,6 +152,10 @@ class SetupError(TurnError):
     """No retry can help: a wrong URL, key or model name. The run ends at once."""
 
     cause = "setup"
+
+
+class UnusableSetting(SetupError):
+    """The spec itself is at fault, on whichever machine it runs."""
 
 
 class Member(Protocol):

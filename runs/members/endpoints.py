@@ -83,7 +83,7 @@ def split_name(name: str) -> tuple[Provider | None, str]:
     return (PROVIDERS[prefix], model) if prefix in PROVIDERS else (None, name)
 
 
-def find_endpoint(choice: ModelChoice) -> Endpoint:
+def find_endpoint(choice: ModelChoice, *, with_key: bool = True) -> Endpoint:
     provider, model = split_name(choice.model)
     url, _, query = address_of(choice).partition("?")
     if provider in (ANTHROPIC, GOOGLE):
@@ -92,7 +92,7 @@ def find_endpoint(choice: ModelChoice) -> Endpoint:
         variables: tuple[str, ...] = (choice.api_key_env,)
     else:
         variables = provider.key_variables if provider and not choice.base_url else ()
-    return Endpoint(provider, model, url, query, *_find_key(variables))
+    return Endpoint(provider, model, url, query, *_find_key(variables if with_key else ()))
 
 
 def address_of(choice: ModelChoice) -> str:

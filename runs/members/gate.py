@@ -163,7 +163,7 @@ class Gate:
         now = self._loop.time()
         request.first_failed_at = min(self._failing_since(request), now)
         left = request.first_failed_at + request.patience - now
-        if left <= (error.retry_after or 0):
+        if left <= (error.retry_after or 0) or request.failures + 1 >= error.most_tries:
             raise _given_up(error) from None
         wait = error.retry_after or _back_off_seconds(request.failures)
         request.failures += 1

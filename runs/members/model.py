@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from runs.members.base import Context, Message, Reply, SetupError, Turn, TurnError
+from runs.members.base import Context, Message, Reply, Turn, TurnError, UnusableSetting
 from runs.members.ceilings import Ceiling
 from runs.members.connections import exchange
 from runs.members.dialects.base import Setup, checked_json
@@ -118,11 +118,12 @@ class ModelMember:
 
 def build(spec: ModelChoice, context: Context) -> ModelMember:
     choice = load_operator().model_for(spec)
-    endpoint = find_endpoint(choice)
+    endpoint = find_endpoint(choice, with_key=context.will_call)
+    route = route_to(endpoint.url) if context.will_call else Route(None, None, None)
     settings = choice.model_dump_json(include=set(ModelChoice.model_fields))
-    member = _member(settings, endpoint, route_to(endpoint.url), isinstance(spec, ModelSpec) and spec.tools)
+    member = _member(settings, endpoint, route, isinstance(spec, ModelSpec) and spec.tools)
     if member.price is None and context.run and context.run.conditions.dollars:
-        raise SetupError(
+        raise UnusableSetting(
             f"The price of {spec.model!r} is not known, so a budget in dollars would not hold. Give it "
             "price = {input = …, output = …}, in dollars for a million tokens, or give a budget in tokens."
         )

@@ -1,6 +1,7 @@
 """What a failed model call means: try again, fail the turn, or stop because the set-up is wrong."""
 
 import json
+import math
 import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -19,6 +20,8 @@ from runs.system.redaction import without_secrets
 DETAIL_CHARS = 400
 SEARCHED_CHARS = 10_000
 PASSING_STATUSES = (408, 409, 425, 429)
+MOST_BROKEN_REPLIES = 8
+"""Half a reply may be charged for, so it is not asked for again and again until the time limit."""
 
 # The statuses that OpenAI and Anthropic give to the errors that they sometimes send without one.
 _STATUS_OF_CODE = {
@@ -52,6 +55,7 @@ class PassingError(ServiceError):
     def __init__(self, message: str, cause: Cause = "service", retry_after: float | None = None) -> None:
         super().__init__(message, cause)
         self.retry_after = retry_after
+        self.most_tries = math.inf
 
 
 class CallFailure(Exception):
@@ -94,6 +98,18 @@ class Rejection(CallFailure):
         return _as_text(self.body)
 
 
+@dataclass
+class BrokenOff(CallFailure):
+    """The server gave up part of the way through a reply."""
+
+    rejection: Rejection
+
+    @classmethod
+    def of(cls, finish_reason: object, error: object) -> "BrokenOff":
+        said = error or f"the reply broke off, with the finish reason {finish_reason!r}"
+        return cls(Rejection.of(200, {"error": said}, {}))
+
+
 @dataclass(frozen=True)
 class Diagnosis:
     endpoint: Endpoint
@@ -103,6 +119,11 @@ class Diagnosis:
     """A model that has answered is rightly set up, so its troubles may pass."""
 
     async def of(self, failure: CallFailure, served_models: Callable[[], Awaitable[list[str]]]) -> TurnError:
+        if isinstance(failure, BrokenOff):
+            error = await self.of(failure.rejection, served_models)
+            if isinstance(error, PassingError):
+                error.most_tries = MOST_BROKEN_REPLIES
+            return error
         if isinstance(failure, Rejection):
             return self._rejected(failure) or self._wrong_request(failure, await served_models())
         if isinstance(failure, Unreachable):

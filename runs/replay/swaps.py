@@ -7,15 +7,15 @@ from typing import Any
 from pydantic import ValidationError
 
 from boards.text import listed, quoted, storable_json
+from runs.members.endpoints import split_name
 from runs.replay.terms import Seat
 from runs.spec.errors import Problem, SpecError, problems_in, suggest
-from runs.spec.members import SPEC_OF_KIND, MemberSpec
+from runs.spec.members import SERVER_FIELDS, SPEC_OF_KIND, MemberSpec
 from runs.spec.task_values import with_own_task
 
 type Changes = Mapping[str, Mapping[str, Any]]
 """For each member to swap, its new fields. None unsets a field."""
 
-_PROVIDERS = ("openai", "anthropic", "google")
 _PROMPT = "prompts."
 _TYPED_AS_JSON = (
     "replies",
@@ -28,6 +28,8 @@ _TYPED_AS_JSON = (
     "writable",
     "sandbox",
     "network",
+    "extra_body",
+    "price",
 )
 
 
@@ -122,10 +124,12 @@ def swapped_seat(seat: Seat, fields: Mapping[str, Any], operator_models: Collect
     if kind != seat["kind"]:
         kept = {field: value for field, value in seat.items() if field in MemberSpec.model_fields}
     elif _has_own_address(fields.get("model", seat.get("model")), seat.get("model"), operator_models):
-        kept |= {"base_url": None, "api_key_env": None}
+        kept |= dict.fromkeys(SERVER_FIELDS)
     elif fields.get("base_url", seat.get("base_url")) != seat.get("base_url"):
         # One server's key is never sent to another.
         kept.pop("api_key_env", None)
+    if any(fields.get(field, seat.get(field)) != seat.get(field) for field in ("model", "base_url")):
+        kept.pop("price", None)
     merged = {**kept, **fields, "kind": kind, "prompts": _prompts(seat, fields)}
     given = {
         field: value for field, value in merged.items() if value is not None and not field.startswith(_PROMPT)
@@ -141,8 +145,9 @@ def _has_own_address(model: object, old: object, operator_models: Collection[str
     """Then the old model's server and key must not go with it."""
     if not isinstance(model, str) or model == old:
         return False
-    provider = model.partition(":")[0]
-    return model in operator_models or (provider in _PROVIDERS and provider != str(old).partition(":")[0])
+    provider, old_provider = split_name(model)[0], split_name(str(old))[0]
+    is_other_company = provider is not None and provider.company != (old_provider and old_provider.company)
+    return model in operator_models or is_other_company
 
 
 def _refused(field: str, message: str) -> SpecError:

@@ -5,12 +5,10 @@ from collections.abc import Iterable
 
 from runs.replay.terms import Seat
 from runs.spec.errors import Problem, SpecError
-from runs.spec.members import MemberSpec, ModelChoice, kind_of
+from runs.spec.members import SERVER_FIELDS, MemberSpec, ModelChoice, kind_of
 from runs.spec.run import RunSpec
 from runs.spec.server_config import FILE_NAME, Operator
 from runs.spec.trust import check_trust
-
-_ADDRESS = ("base_url", "api_key_env")
 
 
 def untrusted_in(spec: RunSpec, member: MemberSpec) -> list[Problem]:
@@ -29,7 +27,7 @@ def adopted(seat: Seat, operator: Operator) -> Seat:
     if kind_of(seat).calls_model and (seat["model"] not in operator.models or "base_url" in seat):
         for name, defined in operator.models.items():
             if defined.model == seat["model"] and _server(defined.base_url) == _server(seat.get("base_url")):
-                return {field: value for field, value in seat.items() if field not in _ADDRESS} | {
+                return {field: value for field, value in seat.items() if field not in SERVER_FIELDS} | {
                     "model": name
                 }
     return seat
@@ -55,6 +53,8 @@ def needs_command_line(seat: Seat, problems: Iterable[Problem]) -> Problem:
         return Problem(name, f"{what}; swap it for one of the operator's models, or {elsewhere}")
     if all(problem.field.endswith(".max_tokens") for problem in problems):
         return Problem(name, f"max_tokens is above what the operator allows this model; {elsewhere}")
-    settings = ", ".join(f"{key} = {json.dumps(seat[key])}" for key in ("model", *_ADDRESS) if key in seat)
+    settings = ", ".join(
+        f"{key} = {json.dumps(seat[key])}" for key in ("model", *SERVER_FIELDS) if key in seat
+    )
     fix = f"ask them to add a [models.NAME] table with {settings} to {FILE_NAME}, or {elsewhere}"
     return Problem(name, f"the operator has not defined this model; {fix}")

@@ -119,6 +119,9 @@ class Table(BaseModel):
 
 SENT_FIELDS = ("temperature", "top_p", "max_tokens", "seed", "reasoning_effort", "extra_body")
 """The fields of a `ModelChoice` that go into the request."""
+CEILING_FIELDS = ("rpm", "tpm", "max_connections")
+SERVER_FIELDS = ("base_url", "api_key_env", *CEILING_FIELDS)
+"""Those that belong to the server, and not to the model."""
 MODEL_WEB_FIELDS = ("model", *SENT_FIELDS, "price")
 """Those that a spec from the web may set. A ceiling would bind everybody's calls, so it is not among them."""
 

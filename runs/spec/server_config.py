@@ -13,6 +13,7 @@ from runs.spec.errors import Problem, SpecError, validated
 from runs.spec.extra_body import merged
 from runs.spec.files import read_toml
 from runs.spec.members import (
+    CEILING_FIELDS,
     CommandLine,
     CommandSpec,
     ModelChoice,
@@ -54,7 +55,7 @@ class Operator(Table):
         on_top = {name: value for name, value in given.items() if value is not None}
         if defined.extra_body and choice.extra_body:
             on_top["extra_body"] = merged(defined.extra_body, choice.extra_body)
-        for ceiling in on_top.keys() & {"rpm", "tpm", "max_connections"}:
+        for ceiling in on_top.keys() & set(CEILING_FIELDS):
             on_top[ceiling] = min(on_top[ceiling], getattr(defined, ceiling) or math.inf)
         return defined.model_copy(update=on_top)
 

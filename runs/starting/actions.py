@@ -13,8 +13,10 @@ from runs.audit.trail import audit
 from runs.engine.lifecycle import close_on, create_run, external_tokens
 from runs.engine.posting import Poster
 from runs.members.confining import check_confinable
+from runs.members.readiness import check_settings
 from runs.models import Run
 from runs.spec.run import RunSpec
+from runs.spec.trust import check_trust
 from runs.tasks import enqueue
 
 
@@ -29,13 +31,16 @@ def projects_to_start_in(user: Person) -> QuerySet[Project]:
     return projects
 
 
-@transaction.atomic
 def start_run(spec: RunSpec, project: Project, *, by: User) -> tuple[Run, dict[str, str]]:
     """The run, and its external members' tokens. The spec is never trusted: this raises `SpecError`."""
-    run = create_run(spec, project, by=by)
+    check_trust(spec, trusted=False)
     check_confinable(spec)
-    enqueue(run)
-    return run, external_tokens(run)
+    # Before the transaction, as it may load a provider's library.
+    check_settings(spec)
+    with transaction.atomic():
+        run = create_run(spec, project, by=by)
+        enqueue(run)
+        return run, external_tokens(run)
 
 
 def close_as_owner(run: Run, *, by: User) -> None:

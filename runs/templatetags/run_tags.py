@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from django import template
+from django.utils.text import Truncator
 
 from runs.kit.design_card import DesignCard
 from runs.models import Run
+from runs.record.faults import faults_of
 from runs.record.results import spelled
 
 register = template.Library()
@@ -26,6 +28,19 @@ _ENDINGS = {
 @register.filter
 def spelled_in(vote: str, run: Run) -> str:
     return spelled(run, vote)
+
+
+@register.filter
+def what_spoiled(run: Run) -> str:
+    """Returns the first thing that a failing service said."""
+    return next((fault.message for fault in faults_of(run) if fault.spoils), "")
+
+
+@register.filter
+def last_words(message: str) -> str:
+    """Shortens a fault's message to the server's own words, which come last, in brackets."""
+    _, bracket, said = message.partition(" (")
+    return Truncator(said.removesuffix(")") if bracket else message).chars(60)
 
 
 @register.filter

@@ -6,6 +6,7 @@ from runs.kit.run_json import run_json
 from runs.members.prices import price_of
 from runs.members.readiness import check_ready
 from runs.record.verification import verify_run
+from runs.replay.swaps import read_swaps
 from runs.spec.members import ModelChoice
 from runs.spec.money import dollars, parse_money
 from runs.spec.run import SpecError, parse_spec
@@ -101,3 +102,10 @@ def test_what_is_not_plainly_money_is_refused(text):
 def test_a_small_cost_is_never_shown_as_nothing():
     shown = [dollars(amount) for amount in (0, 0.000042, 0.0123, 0.05, 0.0999, 1234.5)]
     assert shown == ["$0.00", "$0.000042", "$0.012", "$0.05", "$0.10", "$1,234.50"]
+
+
+def test_a_swapped_model_does_not_keep_the_old_ones_price(models):
+    source = finished_run(models.member("ann", price=PRICE))
+    assert replayed(source, {"ann": {"model": "other"}}).cost is None
+    swaps = read_swaps(['ann.price={"input": 0, "output": 1000}', 'ann.extra_body={"top_k": 1}'], ["ann"])
+    assert (replayed(source, swaps).cost, models.calls[-1].body["top_k"]) == (0.01, 1)

@@ -109,3 +109,12 @@ def test_a_run_whose_time_went_by_in_an_outage_is_spoiled(models):
     run = debate(models, until=["after 2s"], turn_timeout="10m")
     assert (run.end_reason, run.spoiled, run.correct) == ("after", True, None)
     assert "Back soon." in trouble_words(run)
+
+
+def test_the_page_and_the_row_give_the_servers_words_as_text(models, signed_in):
+    models.answer = in_turn(Fails(503, "<b>Back</b> soon.", headers={"retry-after": 3600}))
+    run = debate(models)
+    for path in (run.get_absolute_url(), "/runs/?outcome=failed"):
+        shown = signed_in.get(path).text
+        assert "Spoiled</span>" in shown
+        assert "HTTP 503: &lt;b&gt;Back&lt;/b&gt; soon." in shown

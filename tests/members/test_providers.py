@@ -314,3 +314,10 @@ def test_a_certificate_is_trusted_once_a_variable_names_it(monkeypatch, tmp_path
         assert "SSL_CERT_FILE names cannot be read" in problem_with(server.member("ann"))
         monkeypatch.setenv("SSL_CERT_FILE", str(pem))
         assert finished_run(server.member("ann")).end_reason == "agreed"
+
+
+def test_a_reply_that_always_breaks_off_is_not_paid_for_without_end(models, monkeypatch):
+    monkeypatch.setattr("runs.members.gate.LONGEST_BACK_OFF_SECONDS", 0.01)
+    models.answer = in_turn(Says("VOTE: 4", finish="error"))
+    run = finished_run(models.member("ann"), rounds=1)
+    assert (len(models.calls), causes(run), said(run)) == (8, ["service"], [])

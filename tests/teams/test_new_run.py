@@ -19,6 +19,7 @@ from tests.teams.conftest import events
 pytestmark = pytest.mark.usefixtures("operator_file")
 
 MODEL = {"name": "ann", "kind": "model", "model": "small"}
+PRICE = {"input": 0.15, "output": 0}
 
 
 def submit(client, *members, path="/runs/new/", **fields):
@@ -186,6 +187,7 @@ SPECS = {
     "swarm": {
         "members": [
             {**MODEL, "temperature": 0, "seed": 0, "tools": True, "persona": "Terse.\nVery."},
+            {**MODEL, "name": "dee", "reasoning_effort": "low", "extra_body": {"top_k": 5}, "price": PRICE},
             SIMULATED,
         ],
         "until": ["after 5m", "budget 1k"],
@@ -235,7 +237,7 @@ SPECS = {
         "mode": "goal",
         "members": [MODEL],
         "harness_mode": "single@1",
-        "judge": {"model": "small", "criteria": "Strict.", "temperature": 0},
+        "judge": {"model": "small", "criteria": "Strict.", "temperature": 0, "price": PRICE},
         "vote": {},
     },
     "meeting": {
@@ -340,3 +342,13 @@ def test_the_form_takes_its_most_members(signed_in):
         ).status_code
         == 302
     )
+
+
+def test_a_setting_that_would_not_be_sent_is_refused_though_only_a_worker_has_the_key(
+    signed_in, operator_file, monkeypatch
+):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    operator_file.write_text('[models.small]\nmodel = "openai:gpt-5"')
+    assert "takes no temperature" in submit(signed_in, {**MODEL, "temperature": "0.5"}).text
+    assert "Give two numbers" in errors(submit(signed_in, {**MODEL, "price": "cheap"}))["members-0-price"]
+    assert submit(signed_in, MODEL, budget="$2").status_code == 302

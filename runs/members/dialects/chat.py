@@ -11,7 +11,7 @@ from typing import Any
 from runs.members.base import Message, Reply, ToolCall
 from runs.members.connections import exchange
 from runs.members.dialects.base import Declined, Setup, checked_json
-from runs.members.model_errors import Rejection, Unreadable
+from runs.members.model_errors import BrokenOff, Rejection, Unreadable
 from runs.members.tools import TOOLS
 from runs.spec.extra_body import merged
 
@@ -68,6 +68,8 @@ class ChatDialect:
             "messages": [*map(self._message, messages)],
             **settings,
         }
+        # Some servers stream unless they are told not to.
+        request["stream"] = False
         if self.setup.tools:
             request["tools"] = [*map(_tool, TOOLS)]
         return merged(request, extra_body)
@@ -88,8 +90,7 @@ class ChatDialect:
     def _reply_in(self, body: Any) -> Reply:
         choice = body["choices"][0]
         if choice.get("error") or choice.get("finish_reason") in _BROKEN_OFF:
-            broken_off = f"the reply broke off, with the finish reason {choice.get('finish_reason')!r}"
-            raise Rejection.of(200, {"error": choice.get("error") or broken_off}, {})
+            raise BrokenOff.of(choice.get("finish_reason"), choice.get("error"))
         finish_reason = _FINISH_REASONS.get(choice.get("finish_reason"))
         # Azure leaves out the message that its filter has stopped.
         message = choice.get("message") or {} if finish_reason == "content_filter" else choice["message"]

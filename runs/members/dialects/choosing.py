@@ -1,13 +1,13 @@
 """Chooses the dialect for a model. pydantic-ai is slow to load, so it is loaded only where it is needed."""
 
-from runs.members.base import SetupError
+from runs.members.base import UnusableSetting
 from runs.members.dialects.base import Dialect, Setup
 from runs.members.dialects.chat import ChatDialect
 from runs.members.endpoints import OPENAI, OPENAI_RESPONSES
 
 
 def dialect_for(setup: Setup) -> Dialect:
-    """Raises `SetupError` for a setting that would have no effect."""
+    """Raises `UnusableSetting` for a setting that would have no effect."""
     provider, choice = setup.endpoint.provider, setup.choice
     if provider is None:
         _refuse_what_deepseek_ignores(setup)
@@ -42,7 +42,7 @@ def _refuse_what_deepseek_ignores(setup: Setup) -> None:
         return
     is_turned_off = (choice.extra_body or {}).get("thinking") == {"type": "disabled"}
     if not (is_turned_off or choice.model == "deepseek-chat"):
-        raise SetupError(
+        raise UnusableSetting(
             f"{choice.model} ignores temperature while it reasons. Leave it out, "
             'or give extra_body = {thinking = {type = "disabled"}}.'
         )

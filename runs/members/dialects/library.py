@@ -18,7 +18,7 @@ from runs.members.base import Message, Reply, SetupError, ToolCall, TurnError
 from runs.members.connections import Answer, exchange
 from runs.members.dialects.base import Declined, Setup, checked_json
 from runs.members.endpoints import ANTHROPIC, GOOGLE, OPENAI
-from runs.members.model_errors import CallFailure, Rejection, Unreadable, shown
+from runs.members.model_errors import BrokenOff, CallFailure, Rejection, Unreadable, shown
 from runs.members.tools import TOOLS
 from runs.spec.extra_body import merged
 
@@ -80,8 +80,9 @@ class LibraryDialect:
 
     def _reply_in(self, response: ai.ModelResponse) -> Reply:
         usage, details = response.usage, response.provider_details or {}
-        if response.finish_reason == "error":
-            raise Unreadable(f"it broke off, with the finish reason {details.get('finish_reason')!r}")
+        # A call that Gemini wrote badly is its own doing: it is told so, as for a reply that was cut off.
+        if response.finish_reason == "error" and details.get("finish_reason") != "MALFORMED_FUNCTION_CALL":
+            raise BrokenOff.of(details.get("finish_reason"), details.get("error"))
         reasoning_counts = ("reasoning_tokens", "thoughts_tokens", "thinking_tokens")
         reply = Reply(
             text=response.text or "",

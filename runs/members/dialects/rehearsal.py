@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from runs.members.base import Message, SetupError
+from runs.members.base import Message, UnusableSetting
 from runs.members.connections import Answer
 from runs.members.dialects.base import Setup
 from runs.members.dialects.library import LibraryDialect
@@ -29,7 +29,7 @@ def refuse_unsent_settings(setup: Setup, *, responses_api: bool) -> None:
     with ThreadPoolExecutor(1) as thread, warnings.catch_warnings(action="ignore"):
         problem = thread.submit(asyncio.run, _Rehearsal(setup, responses_api).problem()).result()
     if problem:
-        raise SetupError(problem)
+        raise UnusableSetting(problem)
 
 
 class _Rehearsal:
