@@ -22,6 +22,7 @@ _FIXED = {
     "notice": ("Notice", "is told, in its next prompt:"),
     "tool_result": ("Tool", "got from a tool:"),
     "held": ("Held", "repeated its result, which holds its vote."),
+    "reseated": ("Reseated", "Who reads whom, and who votes, was set anew for this round of a fork."),
     "replay": ("Replay", "The terms of this replay were fixed."),
     "drafted": ("Drafted", "wrote a post, which waits for the end of the round."),
     "committed": ("Committed", "had its new reply acted on, in the source's order."),
@@ -99,6 +100,8 @@ def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
             return "Edited", f"had the source's p{data['post']} {done} by {data['by']}.", "warn"
         case "round_started":
             return "Round", f"Round {data['round']} began."
+        case "floor":
+            return "Floor", f"It was the turn of {listed(data['speakers']) or 'nobody'}."
         case "member_dropped":
             return "Dropped", f"was dropped: {data['reason']}.", "bad"
         case "policy_set":

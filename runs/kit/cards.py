@@ -18,6 +18,7 @@ from runs.kit.markdown import render_markdown, render_plain
 from runs.kit.notes import Notes, notes_on
 from runs.kit.vote_marks import marked
 from runs.models import Run
+from runs.record.counting import votes_of
 from runs.record.extraction import matches
 from runs.record.results import spelled
 from runs.system.hooks import hooked
@@ -36,6 +37,7 @@ class Card:
     ballot: Ballot | None
     vote: str | None
     previous_vote: str | None
+    is_counted: bool
     conflicting: bool
     notes: Notes | None
     fold: object
@@ -56,6 +58,7 @@ def cards(run: Run, posts: Sequence[Posted], history: Iterable[Ballot], *, whole
     notes = notes_on(run, Q(post__in=[post.number for post in posts]))
     folds = {number: fold for find in hooked("post_folds") for number, fold in find(run, posts).items()}
     spell = cache(partial(spelled, run))
+    non_voters = votes_of(run).non_voters
     deadline = thread_time() + MARKDOWN_SECONDS
     found = matches(run, [post for post in posts if post.number in ballots])
 
@@ -71,6 +74,7 @@ def cards(run: Run, posts: Sequence[Posted], history: Iterable[Ballot], *, whole
             ballot=ballot,
             vote=spell(ballot.vote) if ballot and ballot.vote else None,
             previous_vote=spell(ballot.previous) if ballot and ballot.flip else None,
+            is_counted=post.author not in non_voters,
             conflicting=match.conflicting if match else bool(post.conflicting),
             notes=notes.get(post.number),
             fold=folds.get(post.number),

@@ -20,6 +20,8 @@ def run_json(run: Run) -> dict[str, Any]:
     shown = {
         **run_line_json(run),
         "answer": votes_of(run).answer(votes),
+        "decide": votes_of(run).decision_rule,
+        "uses_gold": run.spec_data.get("uses_gold", False),
         "votes": votes,
         "vote_history": [ballot.as_json() for ballot in history if ballot.vote is not None],
         "faults": [fault.as_json() for fault in faults_of(run)],

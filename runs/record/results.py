@@ -113,8 +113,12 @@ def _decision(run: Run, votes: dict[str, str]) -> str:
         return ""
     answer, decider = counted.answer(votes), deciding_member(rule)
     if decider is not None:
-        undecided = f"{decider} gave no answer." if run.closed else f"{decider} is to decide."
-        return f"{decider} decided on {spelled(run, answer)}." if answer else undecided
+        undecided = (
+            f"There is no answer, as {decider} gave none."
+            if run.closed
+            else f"It is for {decider} to decide."
+        )
+        return f"The answer, decided by {decider}, is {spelled(run, answer)}." if answer else undecided
     so_far = "" if run.closed else " so far"
     result = f"the answer{so_far} is {spelled(run, answer)}" if answer else f"there is no answer{so_far}"
     return f"By the {rule} rule, {result}." if votes else ""

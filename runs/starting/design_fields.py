@@ -104,7 +104,7 @@ class DesignFields(PromptFields):
     window = whole("Rounds remembered", "All")
     seed = whole("Seed", 0, "For aliases and shuffling.")
     decide = choice("Decision rule", {**_DEFAULT, **{name: name.capitalize() for name in RULES}})
-    decider = word("Or one member decides", "Its name")
+    decider = word("Or a member", "Who decides")
     vote__read = choice(
         "Where the vote is",
         {

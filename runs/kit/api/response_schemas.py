@@ -151,6 +151,8 @@ class Vote(Shape):
 
 
 class Run(RunLine):
+    decide: str = Field(description="The rule that gives the answer.")
+    uses_gold: bool = Field(description="A template gave the gold answer to a member.")
     votes: dict[str, str]
     vote_history: list[Vote]
     faults: list[Fault] = Field(description="The turns that were lost.")

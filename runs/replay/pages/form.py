@@ -29,7 +29,7 @@ class ReplayForm(forms.Form):
     def __init__(self, run: Run, seat: Seat | None, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.run, self.seat = run, seat
-        self.swappable = _fields_for(seat) if seat else {}
+        self.swappable = _fields_for(seat) | _design_fields(run, seat) if seat else {}
         self.fields = {**self.swappable, "from_round": _round_field(run.rounds), **self.fields}
 
     @property
@@ -107,5 +107,22 @@ def _fields_for(seat: Seat) -> dict[str, forms.Field]:
             initial=seat.get("persona"),
             widget=forms.Textarea({"rows": 4}),
             help_text="" if declared.named_by_operator else "It counts only if you choose a model.",
+        )
+    return fields
+
+
+def _design_fields(run: Run, seat: Seat) -> dict[str, forms.Field]:
+    """Offers the member's place in the design, and those of the spec's templates that it is sent."""
+    if not run.declared.has_design or kind_of(seat).external:
+        return {}
+    counts = seat.get("votes", True)
+    other_way = ("false", "Do not count it") if counts else ("true", "Count it")
+    fields: dict[str, forms.Field] = {
+        "votes": forms.ChoiceField(label="Its vote", choices=[("", "As it was"), other_way], required=False)
+    }
+    templates = run.spec_data.get("prompts", {}) | seat.get("prompts", {})
+    for name, template in templates.items():
+        fields[f"prompts.{name}"] = forms.CharField(
+            label=f"Prompt: {name}", required=False, initial=template, widget=forms.Textarea({"rows": 3})
         )
     return fields

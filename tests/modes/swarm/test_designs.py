@@ -6,6 +6,7 @@ from boards.reading import all_posts, records
 from runs.engine.driving import drive
 from runs.evidence.seen import seen_before
 from runs.kit.run_json import run_json
+from runs.models import Run
 from runs.record.results import outcome_sentence, vote_history
 from runs.spec.calls import most_model_calls
 from runs.spec.run import SpecError
@@ -143,7 +144,7 @@ def test_agreement_the_decision_and_correctness_are_three_facts():
         True,
     )
     assert run_json(run)["votes"] == {"m1": "go", "m2": "go"}
-    assert sentence(run) == "Agreed on Go in round 1, at p2. judge decided on Rust. Correct."
+    assert sentence(run) == "Agreed on Go in round 1, at p2. The answer, decided by judge, is Rust. Correct."
 
 
 def test_a_rule_that_is_not_met_gives_no_answer():
@@ -260,3 +261,13 @@ def test_a_run_cut_short_in_mid_round_replays_as_it_was():
     drive(run)
     again = replayed(run)
     assert (speakers(again), again.end_reason) == ([(1, "a"), (1, "b")], "count")
+
+
+def test_the_replay_form_swaps_a_template_and_a_vote(signed_in):
+    source = finished_run(script("m", "VOTE: 1") | {"count": 2}, prompts={"first": "Q ", "system": ""})
+    path = f"/runs/{source.id}/replay/?member=m1"
+    signed_in.post(
+        path, {"member": "m1", "votes": "false", "prompts.first": "Q: {goal}", "prompts.system": ""}
+    )
+    swapped = Run.objects.exclude(pk=source.pk).get().spec.members[0]
+    assert (swapped.votes, swapped.prompts.given()) == (False, {"first": "Q: {goal}"})
