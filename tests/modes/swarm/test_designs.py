@@ -267,7 +267,7 @@ def test_the_replay_form_swaps_a_template_and_a_vote(signed_in):
     source = finished_run(script("m", "VOTE: 1") | {"count": 2}, prompts={"first": "Q ", "system": ""})
     path = f"/runs/{source.id}/replay/?member=m1"
     signed_in.post(
-        path, {"member": "m1", "votes": "false", "prompts.first": "Q: {goal}", "prompts.system": ""}
+        path, {"start": 0, "votes": "false", "prompts.first": "Q: {goal}", "prompts.system": ""}
     )
     swapped = Run.objects.exclude(pk=source.pk).get().spec.members[0]
     assert (swapped.votes, swapped.prompts.given()) == (False, {"first": "Q: {goal}"})
