@@ -1,7 +1,11 @@
 """Prompts of one's own, who reads whom and when, who decides, and what the drivers owe to any design."""
 
+from functools import partial
+from threading import Event
+
 import pytest
 
+from boards.handle import BoardHandle
 from boards.reading import all_posts, records
 from runs.engine.driving import drive
 from runs.evidence.seen import seen_before
@@ -10,10 +14,10 @@ from runs.models import Run
 from runs.record.results import outcome_sentence, vote_history
 from runs.spec.calls import most_model_calls
 from runs.spec.run import SpecError
-from tests.replay.support import figures, replayed, said
+from tests.replay.support import figures, replayed, said, withhold
 from tests.support.designs import numbered_replies, requests, run_models, sent
 from tests.support.model_server import ModelServer, Says, in_turn
-from tests.support.runs import finished_run, new_run, script
+from tests.support.runs import external, finished_run, new_run, script
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -266,8 +270,41 @@ def test_a_run_cut_short_in_mid_round_replays_as_it_was():
 def test_the_replay_form_swaps_a_template_and_a_vote(signed_in):
     source = finished_run(script("m", "VOTE: 1") | {"count": 2}, prompts={"first": "Q ", "system": ""})
     path = f"/runs/{source.id}/replay/?member=m1"
-    signed_in.post(
-        path, {"start": 0, "votes": "false", "prompts.first": "Q: {goal}", "prompts.system": ""}
-    )
+    signed_in.post(path, {"start": 0, "votes": "false", "prompts.first": "Q: {goal}", "prompts.system": ""})
     swapped = Run.objects.exclude(pk=source.pk).get().spec.members[0]
     assert (swapped.votes, swapped.prompts.given()) == (False, {"first": "Q: {goal}"})
+
+
+def stop_at_a_post_after(number, stop, record):
+    if record.type == "post" and record.data["number"] > number:
+        stop.set()
+
+
+def test_a_new_driver_at_every_step_changes_nothing(server):
+    members = [*map(server.member, ("ann", "bob", "cy")), server.member("judge", speaks="last", votes=False)]
+    design = {"order": "shuffled", "anonymous": True, "window": 1, "rounds": 2, "decide": "member:judge"}
+    undisturbed, run = finished_run(*members, **design), new_run(*members, **design)
+    drivers = 0
+    while not run.closed:
+        stop, drivers = Event(), drivers + 1
+        drive(run, watcher=partial(stop_at_a_post_after, len(all_posts(run.id)), stop), stop=stop)
+    assert drivers > 3
+    assert said(run) == said(undisturbed)
+
+
+def test_a_withheld_post_keeps_its_confidence_in_a_replay():
+    members = (
+        script("ann", "VOTE: 1\nCONFIDENCE: 0.9"),
+        script("m", "VOTE: 2\nCONFIDENCE: 0.4") | {"count": 2},
+    )
+    source = finished_run(*members, decide="confidence", order="in-turn", rounds=1)
+    withhold(source, 1)
+    assert replayed(source).answer == source.answer == "1"
+
+
+def test_a_live_runs_answer_follows_its_rule():
+    run = new_run(external("ann"), external("bob"), mode="open", decide="confidence")
+    BoardHandle(run.id).post("ann", {"kind": "result", "text": "VOTE: 1\nCONFIDENCE: 0.2"})
+    BoardHandle(run.id).post("bob", {"kind": "result", "text": "VOTE: 2\nCONFIDENCE: 0.3"})
+    assert run_json(run)["answer"] == "2"
+    assert sentence(run).endswith("The vote is tied. By the confidence rule, the answer so far is 2.")
