@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 _RUN_FIELDS = (
     *("name", "mode", "goal", "rounds", "limits", "peers", "keys", "max_keys_per_member"),
     *("initiation_policy", "termination_policy", "policy_seed", "harness_mode", "routing"),
-    *("protocol", "topology", "order", "window", "anonymous", "decide", "uses_gold", "edition"),
+    *("protocol", "topology", "order", "window", "anonymous", "decide", "edition"),
 )
 _MEMBER_FIELDS = ("name", "kind", "model", "reads", "votes", "speaks", "muted")
 

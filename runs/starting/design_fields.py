@@ -137,6 +137,8 @@ class DesignFields(PromptFields):
 def design_values(table: RunSpec | MemberSpec) -> dict[str, Any]:
     """Returns what these fields show for a stored run or member, defaults that it chose included."""
     fields = {*PLACE_FIELDS, "topology", "order", "anonymous", "decide"}
+    if getattr(table, "protocol", None):
+        fields.add("rounds")
     values = table.model_dump(mode="json", include=fields, exclude_none=True)
     shown = {name: json.dumps(value) if isinstance(value, bool) else value for name, value in values.items()}
     if shown.get("reads") == []:

@@ -39,6 +39,10 @@ def test_a_control_says_so(signed_in):
     assert "Nobody reads anybody" in signed_in.get(run.get_absolute_url()).text
 
 
+def test_a_run_that_uses_its_gold_says_so(signed_in):
+    assert "A member was given the gold answer" in signed_in.get(judged_ring().get_absolute_url()).text
+
+
 def test_a_share_link_shows_the_design_and_none_of_its_words(client, user):
     run = judged_ring()
     secret = create_share_link(run, by=user)[1]
@@ -49,7 +53,7 @@ def test_a_share_link_shows_the_design_and_none_of_its_words(client, user):
     assert "judge: reads solver1, solver2, solver3, solver4; speaks once" in pages[0]
     assert "The answer, decided by judge, is Rust." in pages[0]
     assert "not counted" in pages[1]
-    assert not any("SECRET" in page or "Correct" in page for page in pages)
+    assert not any("SECRET" in page or "Correct" in page or "was given the gold" in page for page in pages)
 
 
 def test_a_protocol_is_chosen_previewed_and_started_in_the_browser(page):

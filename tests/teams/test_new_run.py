@@ -216,6 +216,7 @@ SPECS = {
         "protocol": "sparse-debate@1",
         "members": [{**MODEL, "count": 3}],
         "topology": "full",
+        "rounds": 3,
         "until": ["agreed"],
     },
     "every round": {
