@@ -42,7 +42,7 @@ class Layout:
         authors = dict.fromkeys(post.author for post in posts)
         listed = dict.fromkeys(roster)
         self.lanes = [name for name in authors if name not in listed] + [n for n in listed if n in authors]
-        columns, self.rounds = _columns(posts)
+        columns, self.rounds = _columns(ancestry, posts)
         count = max(columns, default=0) + 1
         self.step = max(32, min(140, 760 // count))
         self.width, self.height = 2 * MARGIN + (count - 1) * self.step, TOP + LANE * len(self.lanes)
@@ -70,7 +70,7 @@ class Layout:
         return "".join(dict.fromkeys(parts))
 
 
-def _columns(posts: Sequence[Posted]) -> tuple[list[int], dict[int, int]]:
+def _columns(ancestry: Ancestry, posts: Sequence[Posted]) -> tuple[list[int], dict[int, int]]:
     """Each post's column, and each round's first. A round's posts stand level, unless one follows another."""
     placed: dict[int, int] = {}
     starts: dict[int, int] = {}
@@ -79,9 +79,10 @@ def _columns(posts: Sequence[Posted]) -> tuple[list[int], dict[int, int]]:
         free: Counter[str] = Counter()
         end = start
         for post in group:
-            after_parents = max(
-                (placed[number] + 1 for number in post.parents if number in placed), default=0
-            )
+            # Where members speak in turn, a post has read others of its own round.
+            newest_read = [last for _, last in ancestry.sources[post.number - 1][-1:]]
+            before = (*post.parents, *newest_read)
+            after_parents = max((placed[number] + 1 for number in before if number in placed), default=0)
             column = end if round is None else max(start, free[post.author], after_parents)
             placed[post.number], free[post.author], end = column, column + 1, max(end, column + 1)
         if round is not None:

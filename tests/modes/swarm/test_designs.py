@@ -10,8 +10,11 @@ from boards.reading import all_posts, records
 from runs.engine.driving import drive
 from runs.evidence.seen import seen_before
 from runs.kit.run_json import run_json
+from runs.meeting.cones import cone
+from runs.meeting.graph import Layout
 from runs.models import Run
 from runs.record.results import outcome_sentence, vote_history
+from runs.replay.lineage import stored_ancestry
 from runs.spec.calls import most_model_calls
 from runs.spec.run import SpecError
 from tests.replay.support import figures, replayed, said, withhold
@@ -308,3 +311,11 @@ def test_a_live_runs_answer_follows_its_rule():
     BoardHandle(run.id).post("bob", {"kind": "result", "text": "VOTE: 2\nCONFIDENCE: 0.3"})
     assert run_json(run)["answer"] == "2"
     assert sentence(run).endswith("The vote is tied. By the confidence rule, the answer so far is 2.")
+
+
+def test_cones_and_the_graph_follow_who_read_whom():
+    run = finished_run(script("m", "Hello.") | {"count": 3}, topology="star", order="in-turn", rounds=1)
+    ancestry = stored_ancestry(run.id)
+    assert [cone(post) for post in ancestry.posts] == [{"m1"}, {"m1", "m2"}, {"m1", "m3"}]
+    hub, second, third = (x for x, _ in Layout(ancestry, ancestry.posts, run.members).points.values())
+    assert hub < second == third
