@@ -2,6 +2,7 @@
 
 import pytest
 
+from boards import writer
 from boards.models import Project
 from boards.reading import all_posts, records
 from runs.export.checking import verify_export
@@ -10,6 +11,7 @@ from runs.importers.importing import Import
 from runs.importers.rescoring import rescore
 from runs.kit.run_json import run_json
 from runs.models import Run
+from runs.record import origins
 from runs.record.verification import verify_run
 from tests.support.api import Api
 from tests.support.leaks import SECRET, leaking, paths_about
@@ -94,3 +96,22 @@ def test_a_grown_file_does_not_bring_a_text_back(user, project, tmp_path):
     # Another project's admins decide for themselves.
     apart = imported(Project.objects.create(slug="apart", name="Apart"), tmp_path, rows)
     assert not all_posts(apart.id)[0].withheld
+
+
+def test_a_run_that_the_first_release_rescored_after_a_withholding_stays_as_it_was(
+    user, project, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(writer, "FORMAT", 1)
+    run = imported(project, tmp_path, TWO_READINGS)
+    first = votes_of(run)[0]["bob"]
+    other = "vote@1" if first == "41" else "answer@1"
+    withhold(user, run, "posts/p1"), withhold(user, run, "posts/p2")
+    # It left withheld posts their first votes, and stored the outcome of those.
+    with monkeypatch.context() as released:
+        released.setattr(origins, "kept_votes", lambda run, extractor: {})
+        released.setattr(origins, "_recent", {})
+        rescore(run, other, user, whole_file=False)
+    assert votes_of(run)[0]["bob"] == votes_of(run)[1] == first
+    assert verify_run(run).problem is None
+    export(run, tmp_path / "out")
+    assert verify_export(tmp_path / "out").problem is None
