@@ -14,10 +14,12 @@ from benchmarks.table import table
 PEERS = {
     "peers.mlflow_traces": ("mlflow==3.19.0", "opentelemetry-proto", "psutil"),
     "peers.autogen_team": ("autogen-agentchat==0.7.5",),
+    **dict.fromkeys(("peers.inspect_debate", "peers.inspect_cpu"), ("inspect-ai==0.3.299", "openai")),
 }
 PARTS = (
     *("peers.mlflow_traces", "start", "interfaces", "viewers", "peers.autogen_team", "swarm"),
     *("hosted", "big_run", "replay", "experiment", "importing", "archive"),
+    *("peers.inspect_debate", "peers.inspect_cpu", "debate", "small_servers", "many_calls"),
 )
 
 

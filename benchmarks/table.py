@@ -7,7 +7,7 @@ from typing import NamedTuple
 from benchmarks.harness import Figures
 
 TIMES = "\N{MULTIPLICATION SIGN}"
-UNITS = {"per_s": "/s", "ms": " ms", "s": " s", "mb": " MB", "percent": "%", "ratio": TIMES}
+UNITS = {"per_s": "/s", "ms": " ms", "s": " s", "mb": " MB", "percent": "%", "ratio": TIMES, "ideal": TIMES}
 
 
 class Race(NamedTuple):
@@ -18,6 +18,7 @@ class Race(NamedTuple):
     peer: str
     theirs: str
     times: float
+    lead_is: str = "as fast"
 
     def cells(self, figures: Figures) -> tuple[str, str, str, bool]:
         ratio = figures[self.ours] / figures[self.theirs]
@@ -25,7 +26,7 @@ class Race(NamedTuple):
         if self.times < 1:
             found, target = f"{1 / lead:.1f}{TIMES} as long", f"within {1 / self.times:g}{TIMES}"
         else:
-            found, target = f"{lead:.3g}{TIMES} as fast", f"{self.times:g}{TIMES}"
+            found, target = f"{lead:.3g}{TIMES} {self.lead_is}", f"{self.times:g}{TIMES}"
         beside = f"{self.peer} {shown(self.theirs, figures)}: {found}"
         return shown(self.ours, figures), beside, target, lead >= self.times
 
@@ -43,10 +44,23 @@ class Limit(NamedTuple):
         return shown(worst, figures), "", target, figures[worst] <= self.most
 
 
+class Floor(NamedTuple):
+    """Met when the figure is at least `least`."""
+
+    work: str
+    name: str
+    least: float
+
+    def cells(self, figures: Figures) -> tuple[str, str, str, bool]:
+        target = f"at least {shown(self.name, {self.name: self.least})}"
+        return shown(self.name, figures), "", target, figures[self.name] >= self.least
+
+
 def shown(name: str, figures: Figures) -> str:
     value = figures[name]
     unit = next((unit for ending, unit in UNITS.items() if name.endswith(f"_{ending}")), "")
-    return (f"{value:,.0f}" if value >= 10 else f"{value:.2g}") + unit
+    digits = 3 if name.endswith("_ideal") else 2
+    return (f"{value:,.0f}" if value >= 10 else f"{value:.{digits}g}") + unit
 
 
 def table(figures: Figures) -> str:
@@ -58,7 +72,7 @@ def table(figures: Figures) -> str:
     return "\n".join([*lines, "", *(f"    {name:<46}{shown(name, figures):>12}" for name in figures)])
 
 
-def _rows(figures: Figures) -> Iterator[Race | Limit]:
+def _rows(figures: Figures) -> Iterator[Race | Limit | Floor]:
     growth = [name for name in figures if name.endswith("_ratio")]
     searches = tuple(name for name in growth if "search" in name)
     lists = tuple(name for name in growth if name not in searches)
@@ -88,3 +102,26 @@ def _rows(figures: Figures) -> Iterator[Race | Limit]:
     yield Limit("An experiment of 1,000 simulated runs", ("experiment_s",), 60)
     yield Limit("Its report page", ("report_page_ms",), 1000)
     yield Limit("Importing 100,000 messages", ("import_100000_s",), 30)
+    yield from _model_server_rows()
+
+
+def _model_server_rows() -> Iterator[Race | Limit | Floor]:
+    yield Race("A debate on 500 tasks, with a server that takes 0.5 s", "debate_s", "Inspect", "inspect_s", 3)
+    yield Race("The same, with Inspect at its best settings", "debate_s", "Inspect", "inspect_best_s", 2)
+    yield Race(
+        "Its CPU time, with an instant server", "debate_cpu_s", "Inspect", "inspect_cpu_s", 2.5, "less"
+    )
+    yield Race(
+        "The same, with no call shared", "debate_unshared_cpu_s", "Inspect", "inspect_cpu_s", 1, "less"
+    )
+    yield Limit("A server with 8 slots that answers 429, over the ideal time", ("refusing_over_ideal",), 1.25)
+    yield Limit("Requests that it refused", ("refusing_refused_percent",), 10)
+    yield Limit("A server with 1 slot that queues, over the ideal time", ("queuing_over_ideal",), 1.25)
+    yield Limit("Turns lost on those servers", ("refusing_lost_turns", "queuing_lost_turns"), 0)
+    yield Floor("Calls in flight in one process", "many_in_flight", 1000)
+    yield Limit("Its memory", ("many_mb",), 400)
+    yield Limit("Its threads", ("many_threads",), 30)
+    yield Limit("Its database connections", ("many_connections",), 20)
+    yield Limit("Calls made twice by two workers on PostgreSQL", ("two_workers_extra_calls",), 0)
+    yield Limit("Their calls in flight, under a ceiling of 12", ("two_workers_in_flight",), 12)
+    yield Limit("An experiment of one task", ("one_task_s",), 2.5)

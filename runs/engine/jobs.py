@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from threading import Lock, Thread
 from typing import Any
 
+from runs.members.gates import PARTY
 from runs.members.queuing import Stopwatch
 
 _CLEAN_UP_SECONDS = 5
@@ -36,6 +37,7 @@ class Jobs:
     def __init__(self) -> None:
         self.on_news: Callable[[], None] = lambda: None
         """Is called, on any thread, when jobs have ended."""
+        self.party = ""
         self._jobs: dict[object, Job] = {}
         self._unlaunched: list[Job] = []
         self._discarded: list[Job] = []
@@ -129,6 +131,7 @@ class Jobs:
 
     async def _run(self, job: Job) -> None:
         stopwatch = job.stopwatch
+        PARTY.set(self.party)
         try:
             async with stopwatch.limited_to(job.timeout):
                 job.result = await job.work()

@@ -34,7 +34,7 @@ class RunWork(Work):
     ) -> None:
         """`watcher` is shown each committed entry."""
         super().__init__(needs, lease)
-        self.run, self.watcher = run, watcher
+        self.run, self.watcher, self.party = run, watcher, run.id
         self.opened_at = time.monotonic()
         self._driver: Driver | None = None
         self._watched: WatchedWorkspace | None = None

@@ -16,8 +16,9 @@ from django.db import transaction
 from boards import state_cache
 from runs.engine import leases
 from runs.engine.board_poller import BoardPoller
+from runs.engine.ceiling_shares import CeilingShares
 from runs.engine.outages import DATABASE_FAILURES, Outage
-from runs.engine.servers import Servers
+from runs.engine.servers import limits_now
 from runs.engine.work import Room, Supply, Work
 
 MOST_OPEN = 1024
@@ -52,7 +53,7 @@ class Scheduler:
         self._ready: dict[Work, None] = {}
         self._signalled: deque[Work] = deque()
         self._wakeup = Event()
-        self._poller, self._servers = BoardPoller(), Servers()
+        self._poller, self._shares = BoardPoller(), CeilingShares()
         self._steps_a_commit = MOST_STEPS_A_COMMIT
         self._find_at = self._tend_at = self._look_at = self._renew_at = self._open_from = 0.0
         self._renewed_at = time.monotonic()
@@ -90,7 +91,7 @@ class Scheduler:
             self._find_at = time.monotonic() + FIND_SECONDS
         self._tend_supplies()
         state_cache.make_room_for(len(self._account_of))
-        self._servers.share_out(self._account_of)
+        self._shares.keep(self._account_of, has_new_work=bool(self._ready))
         if not self._ready and (find or self._accounts):
             self._wakeup.wait(max(0, min(self._look_at, self._tend_at) - time.monotonic()))
             self._wakeup.clear()
@@ -119,7 +120,7 @@ class Scheduler:
         # Whoever has the least open is the first to be offered what has come free.
         for account in sorted(accounts, key=lambda account: (len(account.open), account.last_opened_at)):
             places = self._places_for(account) if now >= self._open_from else 0
-            room = Room(places, self._servers.limit_of, calls, has_nothing_open=not account.open)
+            room = Room(places, limits_now(), calls, has_nothing_open=not account.open)
             opened = account.supply.tend(account.ended, account.open, room)
             account.ended = []
             for work in opened:
@@ -190,7 +191,7 @@ class Scheduler:
 
     def _follow_up(self, work: Work) -> None:
         work.committed()
-        work.jobs.on_news = partial(self._signal, work)
+        work.jobs.on_news, work.jobs.party = partial(self._signal, work), work.party
         if work.over:
             work.jobs.cancel()
             self._end_if_quiet(work)
@@ -212,9 +213,9 @@ class Scheduler:
     def _hand_back(self) -> None:
         for account in self._accounts.values():
             if account.ended:
-                account.supply.tend(account.ended, account.open, Room(0, self._servers.limit_of))
+                account.supply.tend(account.ended, account.open, Room(0, limits_now()))
             account.supply.hand_back(list(account.open))
-        self._servers.share_out(())
+        self._shares.give_up_all()
 
 
 def _step(work: Work) -> None:

@@ -1,16 +1,17 @@
 """The model servers that a scheduler's work calls, and how much each of them can take."""
 
-from collections.abc import Iterable
-from urllib.parse import urlsplit
+from collections.abc import Callable
 
-from runs.engine.work import Needs, Work
+from runs.engine.work import Needs
+from runs.members.base import SetupError
+from runs.members.ceilings import NO_CEILING, Ceiling
+from runs.members.gates import paces, server_of
+from runs.members.levels import FIRST_LEVEL
 from runs.models import Run
 from runs.spec.errors import SpecError
 from runs.spec.members import ModelChoice
 from runs.spec.run import RunSpec
 from runs.spec.server_config import Operator, load_operator
-
-FIRST_LIMIT = 16
 
 
 def models_of(spec: RunSpec) -> list[ModelChoice]:
@@ -18,18 +19,17 @@ def models_of(spec: RunSpec) -> list[ModelChoice]:
 
 
 def servers_of(spec: RunSpec, operator: Operator) -> list[str]:
-    """The servers that a run calls: a host and port, or a provider's name."""
-    choices = map(operator.model_for, models_of(spec))
-    return sorted(
-        {urlsplit(c.base_url).netloc.lower() if c.base_url else c.model.partition(":")[0] for c in choices}
-    )
+    return sorted({_server(operator.model_for(choice)) for choice in models_of(spec)})
 
 
 def needs_of(spec: RunSpec, operator: Operator) -> Needs:
+    models = map(operator.model_for, models_of(spec))
+    capped = (model for model in models if Ceiling.of(model) != NO_CEILING)
     return Needs(
         servers=tuple(servers_of(spec, operator)),
         calls=sum(member.declared.calls_model for member in spec.members),
         runs_programs=bool(spec.has_program_members or spec.conditions.check),
+        ceilings=tuple({(_server(model), model.max_connections) for model in capped}),
     )
 
 
@@ -41,9 +41,15 @@ def needs_of_run(run: Run) -> Needs:
         return Needs()
 
 
-class Servers:
-    def limit_of(self, server: str) -> int:
-        return FIRST_LIMIT
+def _server(model: ModelChoice) -> str:
+    try:
+        return server_of(model)
+    except SetupError:
+        # It has no address, as its first call will say.
+        return model.model
 
-    def share_out(self, works: Iterable[Work]) -> None:
-        pass
+
+def limits_now() -> Callable[[str], int]:
+    """Returns a function that says how many calls each server takes at once."""
+    known = paces()
+    return lambda server: max(1, known[server].limit) if server in known else FIRST_LEVEL

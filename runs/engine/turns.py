@@ -11,6 +11,7 @@ from runs.engine import prompts
 from runs.engine.acting import Acting
 from runs.engine.jobs import Job, Jobs
 from runs.engine.losses import loss_facts
+from runs.engine.shared_calls import SharedCalls
 from runs.engine.turn_source import TurnSource
 from runs.engine.watched_workspace import WatchedMember, watched_workspace
 from runs.engine.wording import Wording
@@ -35,6 +36,8 @@ class Turns:
         self.run, self.spec, self.transcript, self.jobs = run, run.spec, transcript, jobs
         self.seats = {member.name: member for member in run.spec.members}
         self.watched = watched_workspace(run)
+        self.shared_calls: SharedCalls | None = None
+        """Set for a run that may take replies which others have paid for."""
         self.member = cache(self.build)
         self._environment = cache(self._issue_credentials)
         self._opening = cache(self.opening)
@@ -119,7 +122,8 @@ class Turns:
         self.jobs.add(name, partial(self.ask, self.turn_of(call)), seconds_left)
 
     async def ask(self, turn: Turn) -> Reply:
-        return await self.member(turn.member).reply(turn)
+        reply = self.member(turn.member).reply
+        return await (self.shared_calls.ask(turn, reply) if self.shared_calls else reply(turn))
 
     def turn_of(self, call: Call) -> Turn:
         name, data = call.started.member, call.started.data
@@ -147,10 +151,11 @@ class Turns:
         if self.watched:
             self.watched.record_changes(board, name)
         place = {key: call.started.data.get(key) for key in ("round", "turn", "attempt")}
-        place |= {"started": call.started.seq, "ms": job.ms}
+        place |= {"started": call.started.seq, "ms": job.ms, "queued_ms": job.queued_ms or None}
         if job.error is not None:
             place |= loss_facts(job.error, calls_model=self.seats[name].declared.calls_model)
             return self.fail(board, name, self._explain(job.error), place)
+        place |= self.shared_calls.facts(name) if self.shared_calls else {}
         record = self.record(board, name, job.result, place)
         if act and self.act(board, record, job.result):
             self.begin(board, name, attempt=call.started.data["attempt"] + 1)

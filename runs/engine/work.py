@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from runs.engine.jobs import Jobs
 from runs.engine.leases import Lease
 
-CALLS_FOR_EACH_PLACE = 2
-"""As many calls wait at a server's gate as are in flight, so that no place stands empty."""
+CALLS_FOR_EACH_PLACE = 4
+"""Calls wait at a server's gate, so that no place stands empty and the gate sees cause to widen."""
 
 
 class Interruption(Exception):
@@ -23,6 +23,8 @@ class Needs:
     calls: int = 0
     """The model calls that it starts with."""
     runs_programs: bool = False
+    ceilings: tuple[tuple[str, int | None], ...] = ()
+    """The servers for which it gives a ceiling of any kind, each with its `max_connections`."""
 
 
 class Work:
@@ -35,6 +37,8 @@ class Work:
         self.needs = needs
         self.lease = lease
         """The scheduler renews it while the work is open."""
+        self.party = ""
+        """Whom its calls are made for. Parties take turns at a server's gate."""
         self.jobs = Jobs()
         self.due: float | None = None
         """When to step it though nothing has happened, on the monotonic clock."""

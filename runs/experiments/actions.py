@@ -8,6 +8,7 @@ from runs.experiments import lifecycle, tasks
 from runs.experiments.freezing import Plan
 from runs.experiments.models import Experiment
 from runs.experiments.resources import check_design_trust
+from runs.spec.budgets import Budget
 from runs.spec.errors import SpecError
 from runs.spec.server_config import load_operator
 
@@ -26,8 +27,8 @@ def stop(user: User, experiment: Experiment) -> None:
 
 
 @transaction.atomic
-def resume(user: User, experiment: Experiment, budget: int | None = None) -> None:
-    if experiment.status == Experiment.Status.FINISHED:
+def resume(user: User, experiment: Experiment, budget: Budget | None = None) -> None:
+    if not lifecycle.has_more_to_run(experiment):
         raise lifecycle.CannotResume("It has finished, so there is nothing to resume.")
     if experiment.trusted and not user.is_superuser and not _could_start_here(experiment):
         raise lifecycle.CannotResume(

@@ -46,7 +46,9 @@ class ExperimentFiles(serializers.Serializer[Any]):
 
 
 class ResumeExperiment(serializers.Serializer[Any]):
-    budget = serializers.CharField(required=False, allow_null=True, help_text="A new total, such as 2m.")
+    budget = serializers.CharField(
+        required=False, allow_null=True, help_text="A new total, such as 2m or $20."
+    )
 
 
 class Experiments(ApiView):

@@ -30,7 +30,11 @@ SPEC = {
         },
         "factors": {"type": "object", "additionalProperties": {"type": "array", "items": {}}},
         **dict.fromkeys(("repeats", "order_seed", "policy_seed", "concurrency", "endpoint_limit"), _WHOLE),
-        "budget": {"type": ["integer", "string"], "description": "Tokens in all, such as 2m."},
+        "budget": {
+            "type": ["integer", "string"],
+            "description": "Tokens or dollars in all, such as 2m or $20.",
+        },
+        "share_calls": {"type": "boolean"},
         "primary": {"enum": list(MEASURES), "description": "The measure that the verdict is about."},
         "grader": {**_TEXT, "description": "The name of one of the operator's checks."},
         "grader_timeout": _TEXT,
@@ -63,8 +67,10 @@ class ExperimentSummary(s.Serializer[Any]):
     stalled = s.BooleanField(help_text="Running, though no process is working on it.")
     planned = s.IntegerField()
     finished = s.IntegerField()
-    tokens = s.IntegerField()
+    tokens = s.IntegerField(help_text="What was spent. A call that several arms shared counts once.")
+    cost = s.FloatField(allow_null=True, help_text="Likewise, in dollars, if every call had a price.")
     budget = s.IntegerField(allow_null=True)
+    dollar_budget = s.FloatField(allow_null=True)
     design_hash = s.CharField()
     simulated = s.BooleanField()
     imported = s.BooleanField()
@@ -73,6 +79,7 @@ class ExperimentSummary(s.Serializer[Any]):
 class Report(ExperimentSummary):
     tasks = s.IntegerField()
     runs = s.ListField(child=s.CharField())
+    attempts = s.ListField(child=s.CharField(), help_text="Spoiled runs whose cells were run again.")
     primary = s.CharField(allow_null=True)
     arms = s.ListField(child=s.DictField())
     contrasts = s.ListField(child=s.DictField())
@@ -100,6 +107,7 @@ class ExperimentRun(s.Serializer[Any]):
 class ExperimentAudit(s.Serializer[Any]):
     ok = s.BooleanField()
     audited = s.IntegerField()
+    attempts = s.IntegerField()
     checks = s.DictField(child=s.BooleanField())
     failed_runs = s.ListField(child=s.CharField())
     findings = s.ListField(child=s.DictField())

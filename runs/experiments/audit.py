@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -16,7 +17,7 @@ from boards.reading import records, unmasked_records
 from runs.experiments.claims import membership
 from runs.experiments.design import Design
 from runs.experiments.measuring import measure, remeasure_old_cells
-from runs.experiments.models import Cell, Experiment
+from runs.experiments.models import Attempt, Cell, Experiment
 from runs.experiments.reports import figures_of, fresh_figures
 from runs.experiments.sealed_design import WithheldDesign
 from runs.experiments.wording import counted
@@ -47,6 +48,8 @@ class Finding:
 class Audit:
     experiment: Experiment
     audited: int = 0
+    attempts: int = 0
+    """The earlier runs of cells that were run again, which are audited too."""
     findings: list[Finding] = field(default_factory=list)
 
     @property
@@ -69,8 +72,9 @@ class Audit:
         rest = f" Not audited, as they have not run yet: {unseen:,}." if unseen else ""
         if self.experiment.design_as_frozen is None:
             rest += " Its export withheld part of the design, so the runs were not compared with that."
+        earlier = f", and {counted(self.attempts, 'earlier attempt')}" if self.attempts else ""
         if self.ok:
-            return f"Passed: {runs} audited.{rest}"
+            return f"Passed: {runs} audited{earlier}.{rest}"
         return (
             f"Failed: {counted(len(self.findings), 'problem')}, in {len(self.failed_runs):,} of {runs}.{rest}"
         )
@@ -85,6 +89,7 @@ class Audit:
             "design_hash": self.experiment.design_hash,
             "planned": self.experiment.size,
             "audited": self.audited,
+            "attempts": self.attempts,
             "checks": {name: self.passed(name) for name in self.checks},
             "failed_runs": self.failed_runs,
             "findings": [asdict(finding) for finding in self.findings],
@@ -103,7 +108,30 @@ def audit(experiment: Experiment) -> Audit:
         problems = _problems(experiment, cell, cell.run, served)
         found.findings += [Finding(check, problem, cell.run.id) for check, problem in problems]
     found.findings += served.findings()
+    for cell in experiment.cells.filter(Q(earlier_runs__gt=0) | Q(attempts__isnull=False)).distinct():
+        attempts = list(cell.attempts.select_related("run"))
+        found.attempts += len(attempts)
+        found.findings += _attempts(experiment, cell, attempts)
     return found
+
+
+def _attempts(experiment: Experiment, cell: Cell, attempts: Sequence[Attempt]) -> Iterator[Finding]:
+    """Running a cell again for any other reason than a fault would be a way to choose its result."""
+    if len(attempts) != cell.earlier_runs:
+        yield Finding("evidence", "An earlier attempt at its task is missing.", cell.run_id)
+    for number, attempt in enumerate(attempts):
+        run = attempt.run
+        if problem := verify_run(run, attempt.head).problem:
+            yield Finding("chain", problem, run.id)
+            continue
+        entries = list(records(run.id))
+        if measure(run, entries).void not in ("spoiled_runs", "broken_runs"):
+            yield Finding(
+                "evidence", "It was set aside, though no service spoiled it and no error ended it.", run.id
+            )
+        as_it_was = copy(cell)
+        as_it_was.run, as_it_was.earlier_runs = run, number
+        yield from (Finding("controls", each, run.id) for each in _controls(experiment, as_it_was, entries))
 
 
 def _design(experiment: Experiment) -> Iterator[str]:

@@ -2,8 +2,10 @@
 
 import asyncio
 
+from runs.engine.driver import Driver
 from runs.engine.leases import Lease
 from runs.engine.run_work import RunWork
+from runs.engine.shared_calls import CallPool, SharedCalls
 from runs.engine.work import Needs
 from runs.experiments import grading
 from runs.experiments.drift import FrozenThings
@@ -20,11 +22,14 @@ class CellWork(RunWork):
         needs: Needs,
         frozen: FrozenThings,
         graders: asyncio.Semaphore,
+        pool: CallPool | None,
     ) -> None:
         """`graders` bounds how many of the experiment's graders run at once."""
         assert cell.run is not None
         super().__init__(cell.run, lease, needs)
         self.experiment, self.cell, self.frozen = experiment, cell, frozen
+        self.party = experiment.id
+        self._shared_calls = SharedCalls(pool, self.run) if pool else None
         self._graders, self._is_grading = graders, False
 
     @property
@@ -39,6 +44,16 @@ class CellWork(RunWork):
     def prepare(self) -> None:
         self.frozen.check_workspace(self.cell.place)
         super().prepare()
+
+    def new_driver(self) -> Driver:
+        driver = super().new_driver()
+        driver.turns.shared_calls = self._shared_calls
+        return driver
+
+    def calls_outstanding(self) -> int:
+        if self._is_grading:
+            return 0
+        return super().calls_outstanding() - (self._shared_calls.waiting if self._shared_calls else 0)
 
     def step(self) -> None:
         if self._is_grading:

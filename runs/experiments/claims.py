@@ -28,6 +28,8 @@ class Claimed:
     cells: list[tuple[Cell, Lease]] = field(default_factory=list)
     is_over: bool = False
     """No cell is held by anybody, and none may start."""
+    must_pause: bool = False
+    """The money is gone, so the runs under way are to make no further call."""
     waits_for: Needs | None = None
     """What the next cell needs, if only the scheduler's room kept it from starting."""
     limited_by: str = ""
@@ -51,14 +53,18 @@ class Claimer:
         """Call it under `lock`, which gives `state`. A dropped cell comes before any new one."""
         running = state.cells.filter(status=Cell.Status.RUNNING)
         not_mine = list(running.exclude(run__lease_holder=self.holder).annotate(held=leases.is_held("run__")))
-        busy = [*mine, *(cell for cell in not_mine if cell.held)]
-        can_go_on = state.stop_reason != Experiment.StopReason.ERROR and not self.purse.is_empty(state)
+        elsewhere: list[Cell] = [cell for cell in not_mine if cell.held]
+        busy = [*mine, *elsewhere]
+        if is_out_of_money := bool(busy or not_mine) and self.purse.is_empty(state):
+            halt(state, Experiment.StopReason.BUDGET)
+        can_go_on = state.stop_reason != Experiment.StopReason.ERROR and not is_out_of_money
         dropped = [cell for cell in not_mine if can_go_on and not cell.held]
-        waiting = [] if state.stop_reason else self._next_waiting(state, room)
+        waiting = [] if state.stop_reason else self._next_waiting(state, room, elsewhere)
         claimed = self._take(state, [*dropped, *waiting], busy, room)
         if claimed.limited_by == "budget" and not (busy or claimed.cells):
             halt(state, Experiment.StopReason.BUDGET)
             claimed.is_over = True
+        claimed.must_pause = is_out_of_money
         claimed.is_over |= not (busy or dropped or waiting)
         return claimed
 
@@ -78,8 +84,13 @@ class Claimer:
         strays -= {cell.run_id or "" for cell in mine}
         leases.release(Lease(Run, run_id, self.holder) for run_id in strays)
 
-    def _next_waiting(self, state: Experiment, room: Room) -> list[Cell]:
-        return list(state.cells.filter(status=Cell.Status.WAITING)[: room.places + 1])
+    def _next_waiting(self, state: Experiment, room: Room, elsewhere: list[Cell]) -> list[Cell]:
+        """Leaves alone the blocks that another process is working on, as only it can share their calls."""
+        design = self.experiment.design
+        taken = {cell.block for cell in elsewhere} if design.share_calls else set()
+        waiting = state.cells.filter(status=Cell.Status.WAITING)
+        first = waiting[: room.places + 1 + len(taken) * (len(design.arms) - 1)]
+        return [cell for cell in first if cell.block not in taken]
 
     def _take(self, state: Experiment, candidates: list[Cell], busy: list[Cell], room: Room) -> Claimed:
         claimed, arms = Claimed(), len(self.needs)
@@ -132,6 +143,8 @@ def membership(experiment: Experiment, cell: Cell) -> dict[str, object]:
     """Ties each run's chain to the design's hash, before the run begins."""
     described = (experiment.design_as_frozen or experiment.design).describe(cell.place)
     place = {name: value for name, value in described.items() if value is not None}
+    if cell.earlier_runs:
+        place["attempt"] = cell.earlier_runs + 1
     return {
         "experiment": experiment.id,
         "design": experiment.design_hash,
@@ -166,4 +179,5 @@ def _runs_on_each_server() -> Counter[str]:
 def halt(experiment: Experiment, reason: str, error: str = "") -> None:
     """No further run starts. Those under way go on to their end, since cutting them short would bias them."""
     rows = Experiment.objects.filter(pk=experiment.pk, status="running")
-    (rows if error else rows.filter(stop_reason="")).update(stop_reason=reason, error=error)
+    if (rows if error else rows.filter(stop_reason="")).update(stop_reason=reason, error=error):
+        experiment.stop_reason, experiment.error = reason, error

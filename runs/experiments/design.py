@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -41,7 +42,7 @@ class Place(NamedTuple):
     repeat: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Design:
     name: str
     tasks: Sequence[Mapping[str, Any]]
@@ -58,13 +59,18 @@ class Design:
     definitions: Mapping[str, str] = field(default_factory=dict)
     """Digests of what the operator's names for models, commands and checks stood for."""
     version: int = 1
+    """From 2, arms may share calls, and a model's seed differs between repeats."""
+    share_calls: bool = False
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
         return cls(**{**document, "arms": [Arm(**arm) for arm in document["arms"]]})
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        document = asdict(self)
+        if self.version == 1:
+            del document["share_calls"]
+        return document
 
     @property
     def text(self) -> str:
@@ -114,6 +120,9 @@ class Design:
             "policy_seed": self._policy_seed(place),
             "members": [_reseeded(member, block) for member in arm.run["members"]],
         }
+        if self.version > 1 and place.repeat > 1:
+            data["members"] = [_seeded_for(member, place.repeat) for member in data["members"]]
+            data |= {"judge": _seeded_for(data["judge"], place.repeat)} if "judge" in data else {}
         if "vote" in data:
             data["vote"] = data["vote"] | {
                 key: task[key] for key in ("gold", "options", "aliases") if key in task
@@ -137,6 +146,16 @@ class Design:
         """The frozen files that no member or check is run from, such as the grader and what it imports."""
         if self.grader is None:
             return []
+        if folder not in self._graders_files:
+            self._graders_files[folder] = self._files_not_in_use(folder)
+        return self._graders_files[folder]
+
+    @cached_property
+    def _graders_files(self) -> dict[Path, list[str]]:
+        """Every run asks for them, and finding them goes through every task."""
+        return {}
+
+    def _files_not_in_use(self, folder: Path) -> list[str]:
         runs = [arm.run for arm in self.arms]
         lines = [line for run in runs for line in run.get("until", ())]
         lines += [member.get("command", "") for run in runs for member in run["members"]]
@@ -160,6 +179,13 @@ class Design:
         if self.repeats > 1:
             parts.append(f"repeat {place.repeat}")
         return " · ".join(parts)
+
+
+def _seeded_for(model: Mapping[str, Any], repeat: int) -> Mapping[str, Any]:
+    """With one seed, a model would say the same in every repeat. Some servers take only 31 bits."""
+    if "model" not in model or "seed" not in model:
+        return model
+    return {**model, "seed": draw("model", model["seed"], repeat) // 2}
 
 
 def _reseeded(member: Mapping[str, Any], block: tuple[int, str, int]) -> Mapping[str, Any]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from runs.engine.work import Interruption
+from runs.experiments.definitions import accepted_digests, digests_now, names_used
 from runs.experiments.design import Place
 from runs.experiments.frozen_files import changed_files
 from runs.experiments.models import Experiment
-from runs.experiments.resources import definitions_named, names_used
 from runs.spec.server_config import load_operator
 
 
@@ -20,20 +20,16 @@ class FrozenThings:
 
     def __init__(self, experiment: Experiment) -> None:
         self._design, self._folder = experiment.design, Path(experiment.folder)
-        self._definitions = experiment.design.definitions
-        self._names = names_used(self._design) if self._definitions else {}
+        self.accepted = experiment.definitions
+        self._names = names_used(self._design) if self._design.definitions else set()
         holders = [*self._design.tasks, *(arm.run for arm in self._design.arms)]
         workspaces = {holder.get("workspace") for holder in holders}
         self._shared = [name for name in self._design.files if name not in workspaces]
 
-    def changes(self) -> Iterator[str]:
-        """Yields a sentence for each thing, of all that were frozen, that has changed."""
-        yield from self._changed_files(self._design.files)
-        yield from self._changed_definitions()
-
     def check_shared(self) -> None:
         _refuse(self._changed_files(self._shared))
-        _refuse(self._changed_definitions())
+        if change := next(self._changed_definitions(), None):
+            raise DriftError(f"{change}. Resume to go on with it, if that leaves the runs comparable.")
 
     def has_workspace(self, place: Place) -> bool:
         return self._workspace(place) in self._design.files
@@ -50,8 +46,8 @@ class FrozenThings:
         return changed_files({name: self._design.files[name] for name in names}, self._folder)
 
     def _changed_definitions(self) -> Iterator[str]:
-        now = definitions_named(self._names, load_operator()) if self._definitions else {}
-        for name, digest in self._definitions.items():
+        now = digests_now(self._names, load_operator()) if self._names else {}
+        for name, digest in accepted_digests(self._design, self.accepted).items():
             if now.get(name) != digest:
                 yield f"[{name}] in swarmboard.toml has changed since the design was frozen"
 

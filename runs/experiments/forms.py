@@ -15,6 +15,7 @@ from runs.experiments.freezing import Plan, freeze
 from runs.experiments.frozen_files import digest_of
 from runs.experiments.task_files import read_tasks
 from runs.kit.project_form import ProjectChoiceForm
+from runs.spec.budgets import Budget
 from runs.spec.errors import Problem, SpecError
 from runs.spec.files import read_toml
 from runs.spec.until import parse_count
@@ -87,7 +88,7 @@ class ExperimentForm(ProjectChoiceForm):
                 self.add_error("spec", str(problem))
 
 
-def read_budget(typed: object) -> int | None:
+def read_budget(typed: object) -> Budget | None:
     try:
         return None if typed in (None, "") else parse_count(str(typed))
     except ValueError as error:

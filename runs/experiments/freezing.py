@@ -15,6 +15,7 @@ from runs.experiments.factors import ARM, Variant, arm_name, variants
 from runs.experiments.frozen_files import anchored, digest_of, files_named_in
 from runs.experiments.spec import MOST_RUNS, ExperimentSpec, parse_experiment
 from runs.experiments.task_files import read_tasks
+from runs.spec.budgets import Budget
 from runs.spec.errors import Problem, SpecError
 from runs.spec.files import read_toml
 from runs.spec.members import CommandSpec, PythonSpec
@@ -31,7 +32,7 @@ class Plan:
 
     design: Design
     folder: str
-    budget: int | None
+    budget: Budget | None
     concurrency: int | None
     endpoint_limit: int | None
 
@@ -62,6 +63,8 @@ def freeze(
         tasks=[task.model_dump(exclude_none=True) for task in spec.tasks],
         arms=list(_arms(spec)),
         tasks_file=tasks_file,
+        version=2,
+        share_calls=spec.share_calls,
     )
     _check_size(design)
     _check_tasks(design)

@@ -19,6 +19,7 @@ from runs.record.faults import faults_in
 from runs.record.member_turns import MemberTurn, member_turns, owing_votes, voters_of
 from runs.record.origins import rescored_with
 from runs.record.results import final_votes, gold_of
+from runs.record.timing import ms_without_queuing
 
 
 def measure(
@@ -38,7 +39,7 @@ def measure(
         "rounds": rounds or None,
         "tokens": run.tokens,
         "cost": run.cost,
-        "seconds": run.duration_ms / 1000 if timed and not foreign and run.duration_ms is not None else None,
+        "seconds": _seconds(run, entries) if timed and not foreign else None,
         **quality_fields(turns, owing),
         **_results(history, turns, voters | owing, owing),
         # Another tool's members may have read each other in the first round, as MALLM's do.
@@ -66,6 +67,13 @@ def remeasure_old_cells(experiment: Experiment) -> None:
     for cell_id in list(old.values_list("pk", flat=True)):
         cell = Cell.objects.select_related("run").get(pk=cell_id)
         old.filter(pk=cell_id, run=cell.run).update(outcome_data=asdict(measure_cell(experiment, cell)))
+
+
+def _seconds(run: Run, entries: Sequence[Record]) -> float | None:
+    """A wait at a server says how busy the experiment kept it, and nothing of the run."""
+    ms = ms_without_queuing(entries)
+    ms = run.duration_ms if ms is None else ms
+    return None if ms is None else ms / 1000
 
 
 def _source_verdict(run: Run) -> dict[str, Any]:

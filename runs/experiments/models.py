@@ -14,6 +14,7 @@ from boards.reading import records
 from runs.experiments.outcomes import Outcome
 from runs.experiments.sealed_design import WithheldDesign, seal_of
 from runs.models import Run
+from runs.spec.budgets import Budget, Dollars
 
 if TYPE_CHECKING:
     from runs.experiments.design import Design, Place
@@ -29,7 +30,7 @@ class Experiment(models.Model):
 
     class StopReason(models.TextChoices):
         OWNER = "owner", "Stopped by its owner."
-        BUDGET = "budget", "Stopped at its token budget."
+        BUDGET = "budget", "Stopped at its budget."
         ERROR = "error", "Stopped by an error."
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id, editable=False)
@@ -110,6 +111,10 @@ class Experiment(models.Model):
         return self.status == self.Status.RUNNING
 
     @property
+    def spending_limit(self) -> Budget | None:
+        return self.budget if self.dollar_budget is None else Dollars(self.dollar_budget)
+
+    @property
     def stalled(self) -> bool:
         """Running, though no process has worked on it lately."""
         return self.running and timezone.now() - self.active_at > STALLED_AFTER
@@ -130,7 +135,7 @@ class Experiment(models.Model):
         withheld = WithheldDesign.from_json(self.withheld_design)
         return Design.from_json(withheld.stored) if withheld.is_whole else None
 
-    @property
+    @cached_property
     def design_seal(self) -> str:
         return str(self.withheld_design["seal"]) if self.withheld_design else seal_of(self.design_text)
 
@@ -157,7 +162,7 @@ class Cell(models.Model):
     run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="cells")
 
     status = models.CharField(max_length=8, choices=Status, default=Status.WAITING)
-    tries = models.PositiveSmallIntegerField(default=0, help_text="Runs since the experiment was resumed.")
+    earlier_runs = models.PositiveIntegerField(default=0, help_text="The number of its attempts.")
     endpoints = models.JSONField(default=list)
     interrupted = models.BooleanField(default=False)
 

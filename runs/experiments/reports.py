@@ -7,9 +7,11 @@ from typing import Any
 import orjson
 from django.db.models import Count, F, Q
 
+from runs.experiments.attempts import attempts_of
 from runs.experiments.debate import CARRIED, EACH_ROUND_ALONE
+from runs.experiments.definitions import change_notes
 from runs.experiments.measuring import remeasure_old_cells
-from runs.experiments.models import Attempt, Cell, Experiment
+from runs.experiments.models import Cell, Experiment
 from runs.experiments.outcomes import VOID_RUNS, Observation, Outcome, measure_named
 from runs.experiments.quality import LOSSES
 from runs.experiments.wording import counted, in_a_list
@@ -22,9 +24,10 @@ type Json = dict[str, Any]
 
 
 def summary_json(experiment: Experiment) -> Json:
-    names = ("id", "name", "status", "design_hash", "simulated", "imported", "stalled", "budget", "tokens")
+    names = ("id", "name", "status", "design_hash", "simulated", "imported", "stalled")
+    spending = ("budget", "dollar_budget", "tokens", "cost")
     return {
-        **{name: getattr(experiment, name) for name in names},
+        **{name: getattr(experiment, name) for name in (*names, *spending)},
         "url": public_url() + experiment.get_absolute_url(),
         "project": experiment.project.slug,
         "created_at": experiment.created_at.isoformat(),
@@ -40,12 +43,13 @@ def report(experiment: Experiment) -> Json:
         **summary_json(experiment),
         **figures_of(experiment),
         "runs": list(experiment.cells.exclude(run=None).values_list("run_id", flat=True)),
+        "attempts": list(attempts_of(experiment).values_list("run_id", flat=True)),
         "notes": notes(experiment),
     }
 
 
 def figures_of(experiment: Experiment) -> Json:
-    """While lanes are at work they keep the figures fresh, so a reader never waits for SciPy."""
+    """Whoever works on it keeps the figures fresh, so a reader never waits for SciPy."""
     if not (experiment.figures_text and experiment.running and not experiment.stalled):
         bring_up_to_date(experiment)
     stored: Json = orjson.loads(experiment.figures_text)
@@ -95,7 +99,7 @@ def fresh_figures(experiment: Experiment) -> Json:
     from runs.experiments.analysis import analyse
 
     design = experiment.design
-    redone = Counter(Attempt.objects.filter(cell__experiment=experiment).values_list("cell__arm", flat=True))
+    redone = Counter(attempts_of(experiment).values_list("cell__arm", flat=True))
     return {
         **analyse(design.arms, observations(experiment), design.primary, redone),
         "chosen_primary": design.primary,
@@ -121,6 +125,7 @@ def _notes(experiment: Experiment, figures: Json) -> Iterator[str]:
     if "not_passed" in figures["patterns"] and "passed" not in figures["patterns"]:
         yield "No run passed the grader. Read its output on any run, in case the grader itself is at fault."
     yield from _cell_notes(experiment)
+    yield from change_notes(experiment)
     wanted = figures["chosen_primary"]
     if wanted and figures["primary"] and wanted != figures["primary"]:
         used = measure_named(figures["primary"]).label.lower()

@@ -3,24 +3,20 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, PlainValidator, field_validator
 
 from runs.experiments.outcomes import LABEL, MEASURES
+from runs.spec.budgets import Budget, parse_budget
 from runs.spec.errors import suggest, validated
 from runs.spec.harness import LARGEST_SEED
 from runs.spec.members import CommandLine, Table
 from runs.spec.run import Answer, Duration, Line, Positive, Text
-from runs.spec.until import parse_count
 
 MOST_RUNS = 100_000
 MOST_ARMS = 64
 MOST_AT_ONCE = 4096
 
 Seed = Annotated[int, Field(strict=True, ge=0, le=LARGEST_SEED)]
-
-
-def parse_budget(value: object) -> int | None:
-    return None if value is None else parse_count(str(value))
 
 
 class Task(Table):
@@ -56,7 +52,8 @@ class ExperimentSpec(Table):
     """The measure that the verdict is about, chosen before any result is seen."""
     freeze: list[Line] = []
     """Further files whose digests belong to the design, such as a module that the grader imports."""
-    budget: Annotated[int | None, BeforeValidator(parse_budget)] = None
+    budget: Annotated[Budget | None, PlainValidator(parse_budget)] = None
+    share_calls: Annotated[bool, Field(strict=True)] = True
     concurrency: Annotated[Positive, Field(le=MOST_AT_ONCE)] | None = None
     endpoint_limit: Annotated[Positive, Field(le=MOST_AT_ONCE)] | None = None
     run: dict[str, Any] = {}

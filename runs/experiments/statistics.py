@@ -1,6 +1,7 @@
 """Intervals and tests. Every function takes one number per task, as the task is the unit.
 
-This module loads SciPy and statsmodels, so import it only where a report is built.
+This module loads SciPy, so import it only where a report is built. It takes the distributions from
+`scipy.special`: `scipy.stats` and statsmodels take a second longer to load. The tests compare with those.
 """
 
 import math
@@ -8,13 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
-from statsmodels.stats.contingency_tables import mcnemar
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
+from scipy import special
 
 ALPHA = 0.05
 POWER = 0.8
+_Z = float(special.ndtri(1 - ALPHA / 2))
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +38,11 @@ class Difference:
 
 def rate(shares: Sequence[float]) -> Estimate:
     """Wilson's interval over tasks. A task's repeats count as one trial, which errs on the wide side."""
-    low, high = proportion_confint(math.fsum(shares), len(shares), ALPHA, method="wilson")
-    value = math.fsum(shares) / len(shares)
-    return Estimate(value, min(float(low), value), max(float(high), value))
+    tasks = len(shares)
+    value, weight = math.fsum(shares) / tasks, _Z**2 / tasks
+    centre = (value + weight / 2) / (1 + weight)
+    margin = _Z * math.sqrt(max(0, value * (1 - value) + weight / 4) / tasks) / (1 + weight)
+    return Estimate(value, max(0.0, min(centre - margin, value)), min(1.0, max(centre + margin, value)))
 
 
 def mean(values: Sequence[float]) -> Estimate:
@@ -49,7 +50,7 @@ def mean(values: Sequence[float]) -> Estimate:
     value = math.fsum(values) / len(values)
     if _constant(values):
         return Estimate(value)
-    margin = float(stats.t.isf(ALPHA / 2, len(values) - 1)) * _standard_error(values)
+    margin = _t_beyond(ALPHA / 2, len(values) - 1) * _standard_error(values)
     return Estimate(value, value - margin, value + margin)
 
 
@@ -72,18 +73,21 @@ def paired(differences: Sequence[float], *, span: float | None, comparisons: int
         return Difference(estimate, gained, lost, exact_mcnemar(gained, lost), test, detectable)
     # No exact test of k differing tasks can go below 2^(1-k), so the approximation may not either.
     floor = 2.0 ** (1 - gained - lost)
-    p_value = 2 * float(stats.t.sf(abs(estimate.value) / _standard_error(values), len(values) - 1))
+    p_value = 2 * float(special.stdtr(len(values) - 1, -abs(estimate.value) / _standard_error(values)))
     return Difference(estimate, gained, lost, min(1.0, max(p_value, floor)), "paired t", detectable)
 
 
 def exact_mcnemar(gained: int, lost: int) -> float:
-    return float(mcnemar([[0, gained], [lost, 0]], exact=True).pvalue)
+    """The chance of a split at least so uneven, if each differing task were as likely to go either way."""
+    return min(1.0, 2 * float(special.bdtr(min(gained, lost), gained + lost, 0.5)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    if len(p_values) < 2:
-        return list(p_values)
-    return [float(p) for p in multipletests(p_values, ALPHA, method="holm")[1]]
+    corrected, highest = list(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, p_values[index] * (len(p_values) - rank))
+        corrected[index] = min(1.0, highest)
+    return corrected
 
 
 def tasks_needed(alpha: float) -> int:
@@ -101,19 +105,24 @@ def _adjusted_mean(values: Sequence[float], span: float) -> tuple[Estimate, floa
     error = float(padded.std()) / math.sqrt(len(padded))
     if len(values) == 1:
         return Estimate(value, -span, span), error
-    centre, margin = float(padded.mean()), float(stats.norm.isf(ALPHA / 2)) * error
+    centre, margin = float(padded.mean()), _Z * error
     return _clipped(Estimate(value, min(centre - margin, value), max(centre + margin, value)), span), error
 
 
 def _detectable(tasks: int, error: float, span: float | None, alpha: float, *, yes_no: bool) -> float | None:
     if tasks < tasks_needed(alpha) or error == 0:
         return None
-    smallest = float(stats.t.isf(alpha / 2, tasks - 1) + stats.t.ppf(POWER, tasks - 1)) * error
+    smallest = (_t_beyond(alpha / 2, tasks - 1) + _t_beyond(1 - POWER, tasks - 1)) * error
     if yes_no:
         # Even with no task going the other way, enough of them must differ for the exact test.
         needed = tasks_needed(alpha)
-        smallest = max(smallest, float(stats.beta.ppf(POWER, needed, tasks - needed + 1)))
+        smallest = max(smallest, float(special.betaincinv(needed, tasks - needed + 1, POWER)))
     return smallest if span is None or smallest <= span else None
+
+
+def _t_beyond(tail: float, freedom: int) -> float:
+    """Returns the value that Student's t exceeds with that chance."""
+    return -float(special.stdtrit(freedom, tail))
 
 
 def _clipped(estimate: Estimate, span: float | None) -> Estimate:

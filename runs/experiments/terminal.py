@@ -9,12 +9,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from runs.engine.estimates import LONG_REPLY_TOKENS, SHORT_REPLY_TOKENS
 from runs.experiments import presentation
 from runs.experiments.audit import Audit
 from runs.experiments.outcomes import measure_named
 from runs.experiments.presentation import Entry
 from runs.experiments.wording import counted
 from runs.kit.terminal import one_line, plain
+from runs.spec.money import dollars
 
 ARM_COLUMN_WIDTH = 24
 MOST_LINES = 24
@@ -50,12 +52,29 @@ def print_preview(console: Console, preview: Mapping[str, Any]) -> None:
     for name, digest in preview["files"].items():
         _line(console, f"Frozen: {name} {digest[:12]}")
     endpoints = f", to {', '.join(preview['endpoints'])}" if preview["endpoints"] else ""
-    _line(console, f"At most {counted(preview['model_calls'], 'model call')} before retries{endpoints}.")
+    _line(console, f"At most {counted(preview['model_calls'], 'model call')}{endpoints}.")
+    if preview["estimate"]:
+        _line(console, _estimate_words(preview["estimate"]))
+    if preview["dollar_budget"]:
+        _line(
+            console,
+            f"No run starts that is likely to take the total past {dollars(preview['dollar_budget'])}.",
+        )
     if preview["budget"]:
         _line(console, f"No run starts after {preview['budget']:,} tokens.")
     for warning in preview["warnings"]:
         _line(console, warning, "yellow")
     _line(console, "This was a dry run: nothing was started.")
+
+
+def _estimate_words(estimate: Mapping[str, Any]) -> str:
+    tokens, cost = estimate["tokens"], estimate["cost"]
+    money = f", or {dollars(cost['low'])} to {dollars(cost['high'])}" if cost else ""
+    return (
+        f"Estimate: {tokens['low']:,} to {tokens['high']:,} tokens{money}. The low end has replies of "
+        f"{SHORT_REPLY_TOKENS} tokens and the earliest ending. The high end has every round, and replies of "
+        f"max_tokens, or else {LONG_REPLY_TOKENS:,} tokens.{'' if cost else ' A model has no known price.'}"
+    )
 
 
 def print_report(console: Console, report: Mapping[str, Any]) -> None:

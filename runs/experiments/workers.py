@@ -24,7 +24,8 @@ from runs.experiments.lifecycle import settle
 from runs.experiments.measuring import measure
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import bring_up_to_date
-from runs.experiments.spending import Purse
+from runs.experiments.sharing import Pools
+from runs.experiments.spending import Purse, paid_in
 from runs.spec.errors import SpecError
 from runs.system.hooks import hooked
 
@@ -68,8 +69,9 @@ class CellSupply(Supply):
         self.on_over: Callable[[], None] | None = None
         """Is called in the transaction that finds nothing left to do."""
         self.refresh_figures: Callable[[], object] = self._refresh_if_read
-        self._purse, self._frozen = Purse(), FrozenThings(experiment)
+        self._purse, self._frozen = Purse(experiment), FrozenThings(experiment)
         self._claimer, self._finisher = self.claimer_class(experiment, self._purse), Finisher(experiment)
+        self._pools = Pools(experiment) if experiment.design.share_calls else None
         self._graders = asyncio.Semaphore(claims.PROGRAM_RUNS_AT_ONCE)
         self._look_at = self._active_at = 0.0
         self._refresh_at = time.monotonic() + REFRESH_SECONDS
@@ -80,7 +82,7 @@ class CellSupply(Supply):
         assert cell.run is not None
         entries = list(records(cell.run.id))
         outcome = measure(cell.run, entries, cell.grade, timed=not cell.interrupted)
-        return Result(cell, outcome, entries[-1].hash)
+        return Result(cell, cell.run, outcome, entries[-1].hash, paid_in(entries))
 
     def add_more_cells(self, state: Experiment) -> bool:
         """Is asked, under the lock, when every cell has finished. Returns whether it added any."""
@@ -101,6 +103,9 @@ class CellSupply(Supply):
             self._halt_for(error)
             self.hand_back(ended)
             self._may_have_strays, opened = True, []
+        if self.claimed.must_pause:
+            for cell_work in cast(Collection[CellWork], still_open):
+                cell_work.rest()
         self._look_at = time.monotonic() + LOOK_SECONDS
         if self.on_progress:
             self.on_progress(self)
@@ -116,9 +121,8 @@ class CellSupply(Supply):
         with transaction.atomic():
             state = claims.lock(self.experiment)
             if results:
-                for result in self._finisher.finish(results):
-                    self._purse.note(result.cell)
-                state = claims.lock(self.experiment)
+                for result in self._finisher.finish(state, results):
+                    self._purse.note(result.cell.arm, result.run)
             self.hand_back([work for work in ended if not work.is_complete])
             if self._may_have_strays:
                 self._claimer.give_up_strays(open_cells)
@@ -126,35 +130,41 @@ class CellSupply(Supply):
             if claimed.is_over and self.on_over:
                 self.on_over()
             self._note_activity()
+        opened = self._open(state, claimed)
         self.state, self.claimed, self.exhausted = state, claimed, claimed.is_over
         self._may_have_strays = False
-        needs = self._claimer.needs if claimed.cells else []
-        return [
-            CellWork(self.experiment, cell, lease, needs[cell.arm], self._frozen, self._graders)
-            for cell, lease in claimed.cells
-        ]
+        return opened
+
+    def _open(self, state: Experiment, claimed: claims.Claimed) -> list[CellWork]:
+        cells = [cell for cell, _ in claimed.cells]
+        pools = self._pools.for_cells(state, cells) if self._pools else {}
+        opened = []
+        for cell, lease in claimed.cells:
+            needs, pool = self._claimer.needs[cell.arm], pools.get(cell.block)
+            opened.append(CellWork(self.experiment, cell, lease, needs, self._frozen, self._graders, pool))
+        return opened
 
     def _claim(self, state: Experiment, open_cells: list[Cell], room: Room) -> claims.Claimed:
         if not state.running:
             return claims.Claimed(is_over=True)
         if state.finished == state.size and not state.stop_reason and self.add_more_cells(state):
             state = claims.lock(self.experiment)
+        self._frozen.accepted = state.definitions
         if state.finished < state.size and state.stop_reason != Experiment.StopReason.ERROR:
             try:
                 self._frozen.check_shared()
             except (Interruption, SpecError) as error:
-                self._halt_for(error)
-                state = claims.lock(self.experiment)
+                self._halt_for(error, state)
         return self._claimer.claim(state, open_cells, room)
 
-    def _halt_for(self, error: Exception) -> None:
+    def _halt_for(self, error: Exception, state: Experiment | None = None) -> None:
         if isinstance(error, Superseded):
             return
         message = str(error)
         if not isinstance(error, Interruption | SpecError):
             logger.error("Experiment %s failed", self.experiment.id, exc_info=error)
             message = f"Swarmboard failed. {type(error).__name__}: {error}"
-        claims.halt(self.experiment, Experiment.StopReason.ERROR, message)
+        claims.halt(state or self.state, Experiment.StopReason.ERROR, message)
 
     def _note_activity(self) -> None:
         if time.monotonic() >= self._active_at:

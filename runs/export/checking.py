@@ -143,7 +143,7 @@ def _verify_experiment(folder: Path, saved_head: str | None) -> Verdict:
         return Verdict(problem=f"{DESIGN} is not the design that its runs name, less what is withheld.")
     if not described.sealed_design and described.design_hash != file_digest(folder / DESIGN):
         return Verdict(problem=f"{DESIGN} does not have the hash that the design was frozen with.")
-    heads = {cell.run: cell.head for cell in described.cells if cell.run}
+    heads = described.heads()
     if heads.keys() != {run.name for run in run_folders(folder)}:
         return Verdict(problem=f"The folders in {RUNS}/ are not the runs that {EXPERIMENT} names.")
     entries = 0

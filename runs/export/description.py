@@ -19,6 +19,11 @@ class _Part(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
+class DescribedAttempt(_Part):
+    run: Id
+    head: str
+
+
 class DescribedCell(_Part):
     """A cell has its `run` once it has finished. `head` is the run's, when it was measured."""
 
@@ -28,6 +33,8 @@ class DescribedCell(_Part):
     run: Id | None = None
     head: str | None = None
     interrupted: bool = False
+    attempts: list[DescribedAttempt] = []
+    """Its earlier runs, which were spoiled."""
 
 
 class Description(_Part):
@@ -37,6 +44,7 @@ class Description(_Part):
     design_hash: str
     stop_reason: Literal["", "owner", "budget", "error"]
     budget: Annotated[int, Field(ge=0, lt=2**63)] | None
+    dollar_budget: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     simulated: bool
     imported: bool
     folder: str
@@ -44,6 +52,11 @@ class Description(_Part):
     """Only if part of the design is withheld."""
     cells: list[DescribedCell]
     """In running order."""
+
+    def heads(self) -> dict[str, str | None]:
+        """Returns the head of every run in the export, by its id."""
+        earlier = {attempt.run: attempt.head for cell in self.cells for attempt in cell.attempts}
+        return {**earlier, **{cell.run: cell.head for cell in self.cells if cell.run}}
 
 
 def read_description(folder: Path) -> Description:

@@ -1,4 +1,4 @@
-"""Writes an experiment's export: its design and results, and the export of each finished run."""
+"""Writes an experiment's export: its design and results, and the export of each finished run and attempt."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import report
 from runs.experiments.svg import svg_figures
 from runs.export.derived import REPORT
-from runs.export.description import DescribedCell, Description
+from runs.export.description import DescribedAttempt, DescribedCell, Description
 from runs.export.manifest import EXPERIMENT, MANIFEST, RESULTS, RUNS, manifest_lines
 from runs.export.refusal import check_experiment_exportable
 from runs.export.writing import write_run, write_text
@@ -24,13 +24,15 @@ def write_experiment(experiment: Experiment, folder: Path) -> Head:
     check_experiment_exportable(experiment)
     folder.mkdir(parents=True, exist_ok=True)
     remeasure_old_cells(experiment)
-    cells = list(experiment.cells.select_related("run"))
+    cells = list(experiment.cells.select_related("run").prefetch_related("attempts__run"))
     finished = [cell for cell in cells if cell.status == Cell.Status.FINISHED]
     write_text(folder / EXPERIMENT, [_description(experiment, cells).model_dump_json(indent=1), "\n"])
     for name in RESULTS:
         write_text(folder / name, FILES[name](experiment))
     write_text(folder / REPORT, [_report(experiment, finished)])
-    entries = sum(write_run(cell.run, folder / RUNS / cell.run.id).seq for cell in finished if cell.run)
+    runs = [cell.run for cell in finished if cell.run]
+    runs += [attempt.run for cell in cells for attempt in cell.attempts.all()]
+    entries = sum(write_run(run, folder / RUNS / run.id).seq for run in runs)
     write_text(folder / MANIFEST, manifest_lines(folder))
     return Head(entries, file_digest(folder / MANIFEST))
 
@@ -43,7 +45,8 @@ def _description(experiment: Experiment, cells: list[Cell]) -> Description:
 
 
 def _described(cell: Cell) -> DescribedCell:
-    place = cell.place._asdict()
+    attempts = [DescribedAttempt(run=attempt.run_id, head=attempt.head) for attempt in cell.attempts.all()]
+    place = {**cell.place._asdict(), "attempts": attempts}
     if cell.status != Cell.Status.FINISHED:
         return DescribedCell(**place)
     return DescribedCell(**place, run=cell.run_id, head=cell.head, interrupted=cell.interrupted)

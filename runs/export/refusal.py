@@ -30,7 +30,7 @@ def check_exportable(run_id: str) -> None:
 
 def check_experiment_exportable(experiment: Experiment) -> None:
     """Raises `NotExportable` for any of its runs, or if nothing would vouch for a partly withheld design."""
-    runs = Run.objects.filter(cells__experiment=experiment)
+    runs = Run.objects.filter(Q(cells__experiment=experiment) | Q(attempts__cell__experiment=experiment))
     for run_id in runs.exclude(board__withheld="[]").values_list("pk", flat=True):
         check_exportable(run_id)
     if not experiment.withheld_design or experiment.imported:

@@ -6,13 +6,15 @@ from pathlib import Path
 import orjson
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 
 from boards.models import Project
 from boards.reading import records
 from boards.text import storable
 from runs.experiments.design import Design
 from runs.experiments.measuring import measure
-from runs.experiments.models import Cell, Experiment
+from runs.experiments.models import Attempt, Cell, Experiment
+from runs.experiments.spending import charge, paid_in
 from runs.export.checking import MALFORMED
 from runs.export.description import DescribedCell, Description, read_description
 from runs.export.log import LOG
@@ -29,8 +31,8 @@ class ExperimentRestoration:
         self.project, self.by = project, by
         self.described = read_description(folder)
         self.design = _design_in(folder, self.described)
-        ids = [cell.run for cell in self.described.cells if cell.run]
-        self.new = not self._is_here(len(ids))
+        ids = list(self.described.heads())
+        self.new = not self._is_here(sum(bool(cell.run) for cell in self.described.cells))
         self.runs = [Restoration(folder / RUNS / id / LOG, name, project, by) for id in ids]
         if ids != [run.id for run in self.runs]:
             raise BadFile(f"a folder in {RUNS}/ holds another run than the one that it is named after")
@@ -49,7 +51,7 @@ class ExperimentRestoration:
             return described.id
         cells = [self._cell(position, cell) for position, cell in enumerate(described.cells)]
         runs = [cell.run for cell in cells if cell.run]
-        whole = len(runs) == len(cells)
+        whole = len(runs) == len(cells) and described.stop_reason != "error"
         experiment = Experiment(
             id=described.id,
             project=self.project,
@@ -59,17 +61,27 @@ class ExperimentRestoration:
             source_digest=f"export {described.id}" if described.imported else "",
             folder=storable(described.folder),
             budget=described.budget,
+            dollar_budget=described.dollar_budget,
             status=Experiment.Status.FINISHED if whole else Experiment.Status.STOPPED,
             stop_reason="" if whole else described.stop_reason or Experiment.StopReason.OWNER,
             finished=len(runs),
-            tokens=sum(run.tokens for run in runs),
             withheld_design=described.sealed_design,
             **Experiment.frozen(self.design) | {"size": len(cells), "design_hash": described.design_hash},
         )
+        if described.imported:
+            experiment.tokens = sum(run.tokens for run in runs)
+        else:
+            for run_id in described.heads():
+                charge(experiment, paid_in(list(records(run_id, Q(type__in=("turn", "check"))))))
         try:
             with transaction.atomic():
                 experiment.save(force_insert=True)
                 Cell.objects.bulk_create(cells, batch_size=1000)
+                Attempt.objects.bulk_create(
+                    Attempt(cell=cell, run_id=attempt.run, head=attempt.head)
+                    for cell, described_cell in zip(cells, described.cells, strict=True)
+                    for attempt in described_cell.attempts
+                )
         except IntegrityError:
             if not self._is_here(len(runs)):
                 raise
@@ -78,6 +90,7 @@ class ExperimentRestoration:
     def _cell(self, position: int, described: DescribedCell) -> Cell:
         place = described.model_dump(include={"task", "arm", "repeat"})
         cell = Cell(experiment_id=self.described.id, position=position, **place)
+        cell.earlier_runs = len(described.attempts)
         if described.run:
             cell.run = Run.objects.get(pk=described.run)
             cell.status, cell.head = Cell.Status.FINISHED, described.head or ""

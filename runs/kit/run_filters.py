@@ -23,7 +23,7 @@ OUTCOMES = {
 }
 SOURCES = {
     "recorded": ("Recorded here", Q(imported=False, simulated=False)),
-    "single": ("Not in an experiment", Q(cells=None)),
+    "single": ("Not in an experiment", Q(cells=None, attempts=None)),
     "imported": ("Imported", Q(imported=True)),
     "simulated": ("Simulated", Q(simulated=True)),
 }

@@ -73,6 +73,10 @@ def queuing() -> Iterator[None]:
         yield
 
 
+def current_stopwatch() -> Stopwatch | None:
+    return _running.get()
+
+
 def seconds_left() -> float | None:
     """Returns what is left of the current job's time limit, if it has one."""
     stopwatch = _running.get()

@@ -3,6 +3,7 @@
 from runs.models.leased import Leased
 from runs.models.origin import Origin
 from runs.models.run import END_REASONS, Run, Status
+from runs.models.server_share import ServerShare
 from runs.models.share_links import SharedRun, ShareLink
 
-__all__ = ["END_REASONS", "Leased", "Origin", "Run", "ShareLink", "SharedRun", "Status"]
+__all__ = ["END_REASONS", "Leased", "Origin", "Run", "ServerShare", "ShareLink", "SharedRun", "Status"]

@@ -139,5 +139,7 @@ def test_another_model_behind_the_same_name_fails(tmp_path, models):
         return "VOTE: A"
 
     models.answer = answer
-    experiment = finished_experiment(folder=tmp_path, run={"members": [models.member("ann")]})
+    experiment = finished_experiment(
+        folder=tmp_path, share_calls=False, concurrency=1, run={"members": [models.member("ann")]}
+    )
     assert_fails(experiment, "controls", experiment.cells.last().run_id, "answered by ann-v2")

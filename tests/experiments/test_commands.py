@@ -24,6 +24,7 @@ def printed(*arguments):
 def spec_file(folder, url, head=""):
     (folder / "tasks.csv").write_text("id,goal,gold\n" + "".join(f"t{n},Question {n},A\n" for n in range(4)))
     member = f'{{name = "ann", kind = "model", model = "m", base_url = "{url}"}}'
+    head += "\nshare_calls = false"
     spec = f'tasks = "tasks.csv"\n{head}\nfactors.peers = [false, true]\nrun.members = [{member}]'
     (folder / "trial.toml").write_text(spec)
     return folder / "trial.toml"
@@ -39,7 +40,7 @@ def shortened(example, tmp_path, tasks):
 def test_a_dry_run_counts_runs_and_calls_and_stores_nothing(db, tmp_path, models):
     spec = spec_file(tmp_path, models.url, "repeats = 2")
     found = json.loads(printed("experiment", spec, "--dry-run", "--json"))
-    assert (found["planned"], found["model_calls"], len(found["order"])) == (16, 48, 16)
+    assert (found["planned"], found["model_calls"], len(found["order"])) == (16, 96, 16)
     assert "With 4 tasks no difference can be shown" in printed("experiment", spec, "--dry-run")
     assert not Experiment.objects.exists()
     assert not models.calls

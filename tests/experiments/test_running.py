@@ -140,10 +140,10 @@ def test_a_changed_model_definition_stops_it(configure, models):
 def test_failed_runs_stay_in_the_denominator_and_a_streak_stops_it(tmp_path, models):
     models.answer = lambda call: "VOTE: A" if len(models.calls) <= 2 else Fails(401, "Bad key.")
     experiment = finished_experiment(
-        folder=tmp_path, tasks=9, concurrency=1, run={"members": [models.member("ann")]}
+        folder=tmp_path, tasks=9, concurrency=1, share_calls=False, run={"members": [models.member("ann")]}
     )
     found = report(experiment)
-    assert (found["stop_reason"], found["finished"]) == ("error", 7)
+    assert (found["stop_reason"], found["finished"]) == ("error", 2 + 5 + 4)
     accuracy = found["arms"][0]["measures"]["correct"]
     assert (accuracy["count"], accuracy["of"]) == (1, 1)
     assert any("The last failure" in note and "key" in note for note in found["notes"])
@@ -156,7 +156,9 @@ def test_the_endpoint_limit_spans_experiments(tmp_path, models):
     assert [len(each) for each in held] == [1, 1, 1]
     assert [claimed(each) for each in (one, other, simulated)] == [[]] * 3
     leases.release([held[0][0].lease])
-    assert claimed(other)[0].cell.position == 1
+    assert claimed(other)[0].cell.position == 2, (
+        "the first task's other arm is left to whoever holds its first"
+    )
 
 
 def test_many_schedulers_keep_to_the_limit_and_run_each_cell_once(transactional_db, tmp_path, models):
@@ -176,7 +178,7 @@ def test_many_schedulers_keep_to_the_limit_and_run_each_cell_once(transactional_
 
     models.answer = answer
     experiment = new_experiment(
-        folder=tmp_path, tasks=6, endpoint_limit=2, run={"members": [models.member("ann")]}
+        folder=tmp_path, tasks=6, endpoint_limit=2, share_calls=False, run={"members": [models.member("ann")]}
     )
     with ThreadPoolExecutor(5) as pool:
         list(pool.map(schedule, range(5)))

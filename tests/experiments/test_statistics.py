@@ -2,6 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 
 from runs.experiments import statistics
 
@@ -86,3 +90,30 @@ def test_swapping_the_arms_mirrors_the_result(quarters):
     assert -1 <= one.estimate.low <= one.estimate.value <= one.estimate.high <= 1
     assert one.estimate.low < one.estimate.high
     assert (one.estimate.low, one.p_value) == pytest.approx((-other.estimate.high, other.p_value))
+
+
+@given(st.lists(st.sampled_from([0, 0.25, 1 / 3, 1]), min_size=1, max_size=300))
+def test_wilsons_interval_is_that_of_statsmodels(shares):
+    found = statistics.rate(shares)
+    expected = proportion_confint(sum(shares), len(shares), method="wilson")
+    assert (found.low, found.high) == pytest.approx(expected, abs=1e-12)
+
+
+@given(st.integers(0, 3000), st.integers(0, 3000))
+def test_the_exact_mcnemar_test_is_that_of_statsmodels(gained, lost):
+    expected = mcnemar([[0, gained], [lost, 0]], exact=True).pvalue
+    assert statistics.exact_mcnemar(gained, lost) == pytest.approx(expected, rel=1e-9)
+
+
+@given(st.lists(st.floats(0, 1) | st.just(0.01), min_size=1, max_size=12))
+@settings(max_examples=30)
+def test_holms_correction_is_that_of_statsmodels(p_values):
+    assert statistics.holm(p_values) == pytest.approx(list(multipletests(p_values, method="holm")[1]))
+
+
+@pytest.mark.parametrize("tasks", [30, 500])
+def test_the_paired_t_test_is_that_of_scipy(tasks):
+    differences = list(np.random.default_rng(tasks).normal(0.2, 1, tasks))
+    found, expected = statistics.paired(differences, span=None), stats.ttest_1samp(differences, 0)
+    assert found.p_value == pytest.approx(expected.pvalue)
+    assert (found.estimate.low, found.estimate.high) == pytest.approx(expected.confidence_interval())

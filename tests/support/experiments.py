@@ -68,3 +68,10 @@ def worked(experiment):
 
 def finished_experiment(**fields):
     return worked(new_experiment(**fields))
+
+
+def model_experiment(models, folder, names=("ann", "bob", "cy"), member=(), run=(), **fields):
+    """Two rounds among models of the stand-in, with peers off and on. Nothing works on it yet."""
+    members = [models.member(name, **dict(member)) for name in names]
+    base = {"members": members, "rounds": 2, "until": [], **dict(run)}
+    return new_experiment(folder=folder, run=base, **fields)

@@ -24,10 +24,10 @@ def experiment_status(experiment: Experiment) -> dict[str, str]:
 @register.inclusion_tag("experiments/membership.html")
 def experiment_membership(run: Run) -> dict[str, Any]:
     """Where a run stands in its experiment. A share link shows none of it, as a grade can give gold away."""
-    cells = Cell.objects.filter(run_id=run.id, experiment__project_id=run.project_id).select_related(
-        "experiment"
-    )
-    cell = (
-        None if is_shared(run) else cells.defer("experiment__design_text", "experiment__figures_text").first()
-    )
-    return {"cell": cell, "grade": cell and cell.grade and cell.grade_entry()}
+    if is_shared(run):
+        return {}
+    cells = Cell.objects.filter(experiment__project_id=run.project_id).select_related("experiment")
+    cells = cells.defer("experiment__design_text", "experiment__figures_text")
+    if cell := cells.filter(run_id=run.id).first():
+        return {"cell": cell, "grade": cell.grade and cell.grade_entry(), "attempts": cell.attempts.all()}
+    return {"cell": cells.filter(attempts__run_id=run.id).first(), "is_set_aside": True}

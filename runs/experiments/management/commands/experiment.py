@@ -24,11 +24,13 @@ class Command(SwarmboardCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("spec", type=Path, nargs="?", metavar="SPEC", help="a TOML file")
         parser.add_argument("--dry-run", action="store_true", help="show the runs and calls; start nothing")
-        parser.add_argument("--resume", metavar="ID", help="carry on with a stopped or killed experiment")
+        parser.add_argument(
+            "--resume", metavar="ID", help="carry on with one that stopped, and redo its spoiled runs"
+        )
         parser.add_argument(
             "--queue", action="store_true", help="let workers run it; this process only watches"
         )
-        parser.add_argument("--budget", metavar="TOKENS", help="the total, such as 2m")
+        parser.add_argument("--budget", metavar="TOTAL", help="tokens or dollars, such as 2m or '$20'")
         parser.add_argument("--concurrency", metavar="N", help="runs at once, over all workers")
         parser.add_argument("--endpoint-limit", metavar="N", help="runs at once on one model server")
         add_project_argument(parser)
@@ -69,7 +71,7 @@ class Command(SwarmboardCommand):
         if experiment.stop_reason == Experiment.StopReason.ERROR:
             raise CommandError(f"{experiment.error}\nTo carry on: {again}")
         if experiment.stop_reason:
-            more = " --budget TOKENS" if experiment.stop_reason == Experiment.StopReason.BUDGET else ""
+            more = " --budget TOTAL" if experiment.stop_reason == Experiment.StopReason.BUDGET else ""
             console.print(
                 one_line(f"{experiment.get_stop_reason_display()} To carry on: {again}{more}", "yellow")
             )
