@@ -12,7 +12,13 @@ from boards.answers.instructions import how_to_vote, vote_instruction
 from boards.answers.places import Mention, pattern_problem
 from boards.answers.reasoning import split_reasoning, without_reasoning
 from boards.answers.rule import NEWEST_READER, AnswerType, Place, VoteRule
-from boards.answers.spelling import MAX_ANSWER_CHARS, is_blank, plain_form, undecorated
+from boards.answers.spelling import (
+    MAX_ANSWER_CHARS,
+    is_blank,
+    plain_form,
+    undecorated,
+    with_millions_attached,
+)
 from boards.answers.values import is_mathematics, type_for
 
 __all__ = [
@@ -30,6 +36,7 @@ __all__ = [
     "how_to_vote",
     "is_mathematics",
     "last_box",
+    "last_match",
     "normalise_answer",
     "parse_vote",
     "pattern_problem",
@@ -101,6 +108,11 @@ def last_box(text: str) -> str | None:
     return next((places.contents(box) for box in reversed(places.boxes(text))), None)
 
 
+def last_match(text: str, pattern: str) -> str | None:
+    """The group of a pattern's last match. `pattern_problem` says whether a pattern can be used."""
+    return next((match.answer.strip() for match in reversed(places.pattern_matches(text, pattern))), None)
+
+
 def _read_as_first_reader(text: str, rule: VoteRule) -> Vote | None:
     answer = next((each for each in first_reader.vote_lines(text) if not is_blank(each, reader=1)), "")
     value = normalise_answer(answer, rule)
@@ -110,6 +122,8 @@ def _read_as_first_reader(text: str, rule: VoteRule) -> Vote | None:
 def _mentions(text: str, rule: VoteRule) -> list[Mention]:
     """The answers that a post gives in the way that the rule reads, with the one that counts first."""
     said = without_reasoning(text)
+    if rule.type != "text":
+        said = with_millions_attached(said)
     if rule.pattern:
         return places.pattern_matches(said, rule.pattern)[::-1]
     match rule.read:

@@ -33,7 +33,9 @@ _OPERATE = _words(
     "inverse reciprocal opposite negated negation log ln sin cos tan exp mod modulo divided multiplied point"
 )
 _QUALIFY = _words("below under loss deficit debt bc bce too but above upwards is was")
-_PARTS = _words("third quarter fourth fifth sixth seventh eighth ninth tenth twelfth hundredth thousandth")
+_PARTS = _words(
+    "first third quarter fourth fifth sixth seventh eighth ninth tenth twelfth hundredth thousandth"
+)
 _OTHER_SCALES = _words(
     "grand gross score mil mill mille mila mn mln mio mrd bn bil bln tn quadrillion millionen milliard "
     "milliarde milliarden millones milioni milione milhoes miljoen tausend hundert lac myriad"
@@ -48,6 +50,8 @@ CHANGE_WHAT_FOLLOWS = CHANGE_A_NUMBER - {"is", "was", "score", "scores", "grand"
         "said says thought thinks claims claimed suggests suggested voted votes guessed successor"
     )
 )
+# These also have a place in an expression, or in a name.
+ONLY_ABOUT_NUMBERS = CHANGE_WHAT_FOLLOWS - frozenset(_words("pi sqrt log ln sin cos tan exp square"))
 CHANGES_ITS_MIND = re.compile(r"\b(?:or|maybe|perhaps|possibly|actually|wait|instead|rather)\b")
 
 FILLERS = frozenset(

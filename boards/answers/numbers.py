@@ -30,6 +30,7 @@ _AMOUNT = re.compile(
     rf"(?P<scales>(?: (?:{'|'.join(words.SCALES)})\b)*)(?P<rest>.*)"
 )
 _REASON = re.compile(r",? (?:because|since) .*| \((?=[^()]*[a-z]{2})[^()]*\)$")
+_CARRIES_ON = re.compile(r" \((?:in|times|plus|minus|and|to|out of|divided|multiplied|remainder)\b")
 _AFFIRMED = re.compile(r" is (?:(?:the|my) )?(?:(?:correct|right|final) )?(?:answer|vote|correct|right)$")
 _UNIT_POWER = re.compile(r"(?<=[a-z]) ?(?:\^[23]|\^\{[23]\}|[²³])")
 _UNITS = re.compile(r"(?:[a-z %°/$€£¥₹'.个元岁円]|(?<=[a-z])-(?=[a-z]))*")
@@ -50,6 +51,8 @@ def read_number(answer: str) -> Fraction | None:
     match = _AMOUNT.fullmatch(undecorated(without_bold(result)))
     if match is None or not _only_introduces(match["lead"], is_money=bool(match["currency"])):
         return None
+    if _is_a_pronoun(match):
+        return None
     try:
         amount = _amount(match)
     except ZeroDivisionError:
@@ -61,10 +64,20 @@ def read_number(answer: str) -> Fraction | None:
     return amount * factor * (-1 if signs else 1)
 
 
+def is_a_doubtful_number(answer: str) -> bool:
+    """Whether words that `read_number` refuses are still about a number, as "half of 8" is."""
+    said = _WORD.findall(re.sub(r"\\[a-z]+", "", answer))
+    has_a_number = re.search(r"\d", answer) or not words.SCALES.keys().isdisjoint(said)
+    return bool(has_a_number) and not words.ONLY_ABOUT_NUMBERS.isdisjoint(said)
+
+
 def _changes_the_amount(aside: str) -> bool:
     """A remark such as "(in thousands)" is part of the number, and one that shows the working is not."""
-    has_no_working = aside.startswith(" (") and not re.search(r"\d", aside)
-    return has_no_working and not words.CHANGE_A_NUMBER.isdisjoint(_WORD.findall(aside))
+    if not aside.startswith(" ("):
+        return False
+    if re.search(r"\d", aside):
+        return bool(_CARRIES_ON.match(aside))
+    return not (words.CHANGE_A_NUMBER - {"is", "was", "but"}).isdisjoint(_WORD.findall(aside))
 
 
 def _leads_to_a_result(working: str) -> bool:
@@ -91,6 +104,12 @@ def _only_introduces(lead: str, *, is_money: bool) -> bool:
     # "Jordan changes 7" and "a tip of $3" state an amount. "The successor of 3" does not.
     has_a_verb = len(telling) > 1 and re.fullmatch(r"[a-z]{2,}(?:s|ed)", lead_words[-1])
     return bool(has_a_verb) or (is_money and lead_words[-1] == "of")
+
+
+def _is_a_pronoun(match: re.Match[str]) -> bool:
+    """As in "the one that Bob gave", or "one of these"."""
+    is_only_one = match["spelled"] == "one" and not match["half"] and not match["scales"]
+    return is_only_one and bool(match["rest"] or match["lead"].endswith("the "))
 
 
 def _amount(match: re.Match[str]) -> Fraction | None:

@@ -30,6 +30,7 @@ _WRAPPERS = (
 _ELEMENT = re.compile(r"<(\w+)>(.*)</\1>")
 _POINT_OR_INTERVAL = re.compile(r"[(\[][^,]*,.*[)\]]")
 _CLOSING_BRACKETS = re.compile(r"[)\]} ]+")
+_SPACED_MILLIONS = re.compile(r"(?<=\d) M\b")
 _PROSE = re.compile(r"(?<![\\a-z])[a-z]{3}")
 _BLANK_WORD = r"(?:your|my|the|an?|final|insert|one|here|answer|choice|option|vote|number)"
 _PLACEHOLDER = re.compile(
@@ -42,6 +43,11 @@ def plain_form(text: str) -> str:
     """One case, one spacing, one spelling of each character."""
     unified = text if text.isascii() else text.translate(_SAME_CHARACTER)
     return " ".join(unified.casefold().split())
+
+
+def with_millions_attached(text: str) -> str:
+    """Moves the space in "2.5 M" after the M, which would be taken for metres once it lost its capital."""
+    return _SPACED_MILLIONS.sub("M ", text)
 
 
 def prepared(answer: str) -> str | None:

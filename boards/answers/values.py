@@ -8,9 +8,9 @@ from boards.answers import first_reader
 from boards.answers.choices import chosen, label_of
 from boards.answers.expressions import TooHard, as_latex, simplest
 from boards.answers.latex import unstyled
-from boards.answers.numbers import read_number
+from boards.answers.numbers import is_a_doubtful_number, read_number
 from boards.answers.rule import AnswerType, VoteRule
-from boards.answers.spelling import MAX_ANSWER_CHARS, prepared, shortest
+from boards.answers.spelling import MAX_ANSWER_CHARS, prepared, shortest, with_millions_attached
 
 _STRUCK_OUT = re.compile(r"~~.+~~|\\cancel")
 # Peeling off the final stop would change these: the digits of 0.333… go on, and $5!$ is a factorial.
@@ -18,7 +18,6 @@ _ENDLESS = re.compile(r"\.\d+ ?(?:\.\.\.|…)")
 _FACTORIAL = re.compile(r"(?<=\d)!(?= ?[}$\\])")
 _MAY_BE_A_VERSION = re.compile(r"[1-9]\d?\.[12]0")
 _RATIONAL = re.compile(r"-? ?(?:\d+|\\frac\{\d+\}\{\d+\})")
-_HEDGED_NUMBER = re.compile(r"\d.*\bor\b|\b(?:not|than|least|most|between|of)\b.*\d")
 
 
 def normalise_answer(answer: str, rule: VoteRule) -> str | None:
@@ -49,7 +48,7 @@ def is_mathematics(gold: str) -> bool:
 
 
 def _bare(answer: str, type: AnswerType) -> str:
-    plain = prepared(answer) or ""
+    plain = prepared(answer if type == "text" else with_millions_attached(answer)) or ""
     if _STRUCK_OUT.search(plain) or (type != "text" and _ENDLESS.search(plain)):
         return ""
     return unstyled(plain if type == "text" else _FACTORIAL.sub(r"!\\cdot 1", plain))
@@ -60,7 +59,7 @@ def _comparable(bare: str, type: AnswerType) -> str | None:
         return bare or None
     if (number := read_number(bare)) is not None:
         return shortest(number)
-    return _expression(bare) if type == "math" and not _HEDGED_NUMBER.search(bare) else None
+    return _expression(bare) if type == "math" and not is_a_doubtful_number(bare) else None
 
 
 def _expression(bare: str) -> str | None:

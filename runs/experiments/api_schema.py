@@ -8,12 +8,13 @@ from rest_framework import serializers as s
 from boards.decisions import VOTE_ONLY_RULES
 from runs.experiments.models import Experiment
 from runs.experiments.outcomes import FILTERS, MEASURES, MEMBER_COUNTS
+from runs.experiments.task_choices import MEANINGS
 from runs.models import END_REASONS
 
 _TEXT, _WHOLE = {"type": "string"}, {"type": "integer"}
 _TASK = {
     "type": "object",
-    "required": ["id", "goal"],
+    "description": "Further fields are its columns. A benchmark's own rows are read as a file's are.",
     "properties": {"id": _TEXT, "goal": _TEXT, "gold": _TEXT, "options": {"type": "array", "items": _TEXT}},
 }
 SPEC = {
@@ -22,6 +23,10 @@ SPEC = {
     "properties": {
         "name": _TEXT,
         "tasks": {"type": "array", "items": _TASK},
+        "columns": {"type": "object", "description": "The names of the columns id, goal, gold and options."},
+        "gold_pattern": {**_TEXT, "description": "A regular expression with one group, around the answer."},
+        "gold_is": {"enum": list(MEANINGS), "description": "How a gold names one of its task's choices."},
+        **dict.fromkeys(("sample", "sample_seed"), _WHOLE),
         "run": {"type": "object", "description": "A run spec. Each task gives its goal and gold."},
         "arms": {
             "type": "array",
@@ -87,6 +92,7 @@ class Report(ExperimentSummary):
     not_whole = s.DictField(child=s.IntegerField())
     spending = s.CharField(allow_null=True, help_text="cost, or tokens where a cost is unknown")
     verdict = s.DictField()
+    extractors = s.DictField(child=s.IntegerField(), help_text="For an import, the runs that each one reads.")
     notes = s.ListField(child=s.CharField())
 
 

@@ -10,10 +10,8 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 
 from boards.models import Project
-from boards.text import storable
 from runs.experiments.freezing import Plan, freeze
-from runs.experiments.frozen_files import digest_of
-from runs.experiments.task_files import read_tasks
+from runs.experiments.task_sources import TaskSource
 from runs.kit.project_form import ProjectChoiceForm
 from runs.spec.budgets import Budget
 from runs.spec.errors import Problem, SpecError
@@ -33,8 +31,7 @@ def plan_from_uploads(spec: Iterable[bytes], tasks: Iterable[bytes] | None, task
         if tasks is None:
             return freeze(data)
         path = _saved(tasks, Path(folder, "tasks"))
-        origin = {"name": storable(tasks_name), "sha256": digest_of(path)}
-        return freeze({**data, "tasks": read_tasks(path, tasks_name)}, tasks_file=origin)
+        return freeze(data, source=TaskSource(path, tasks_name))
 
 
 def _saved(chunks: Iterable[bytes], path: Path) -> Path:
@@ -57,12 +54,12 @@ class ExperimentForm(ProjectChoiceForm):
         required=False,
         strip=False,
         widget=_code_box(9),
-        help_text="Columns id and goal, and gold if there is a right answer. Paste them from a spreadsheet.",
+        help_text="A column goal, and gold if there is a right answer. Paste them from a spreadsheet.",
     )
     tasks_file = forms.FileField(
         label="Or a file of tasks",
         required=False,
-        help_text="CSV, xlsx or JSON Lines. It takes the place of the tasks above.",
+        help_text="CSV, xlsx, JSON, JSON Lines or Parquet. It takes the place of the tasks above.",
     )
 
     def __init__(self, projects: QuerySet[Project], *args: Any, **options: Any) -> None:

@@ -14,7 +14,7 @@ from runs.experiments.design import GOAL_SLOT, Arm, Design, Place
 from runs.experiments.factors import ARM, Variant, arm_name, variants
 from runs.experiments.frozen_files import anchored, digest_of, files_named_in
 from runs.experiments.spec import MOST_RUNS, ExperimentSpec, parse_experiment
-from runs.experiments.task_files import read_tasks
+from runs.experiments.task_sources import TaskSource, check_golds_are_answers, sampled, with_tasks
 from runs.spec.budgets import Budget
 from runs.spec.errors import Problem, SpecError
 from runs.spec.files import read_toml
@@ -45,16 +45,20 @@ def load_plan(path: Path) -> Plan:
         raise SpecError(error.problems, str(path)) from None
 
 
-def freeze(
-    data: Mapping[str, Any], folder: Path | None = None, tasks_file: dict[str, str] | None = None
-) -> Plan:
-    """Without a `folder` the spec came through the web, and no path in it is opened."""
-    if isinstance(name := data.get("tasks"), str):
+def freeze(data: Mapping[str, Any], folder: Path | None = None, source: TaskSource | None = None) -> Plan:
+    """Without a `folder` the spec came through the web, and no path in it is opened.
+
+    A `source` takes the place of any tasks that the spec has.
+    """
+    if source is None and isinstance(name := data.get("tasks"), str):
         if folder is None or "\0" in name:
             _refuse("tasks", "cannot name a file here; upload it, or list the tasks as {id, goal, gold}")
-        data = {**data, "tasks": read_tasks(folder / name, name)}
-        tasks_file = {"name": name, "sha256": digest_of(folder / name)}
+        source = TaskSource(folder / name, name)
+    data, tasks_file = with_tasks(data, source)
     spec = parse_experiment(data)
+    spec = spec.model_copy(update={"tasks": sampled(spec.tasks, spec)})
+    if not spec.grader:
+        check_golds_are_answers(spec.tasks)
     if storable_json(chosen := [spec.run, spec.factors, [arm.changes for arm in spec.arms]]) != chosen:
         _refuse("", "The run, an arm or a factor holds a NUL character or a lone surrogate. Remove it")
     design = Design(
@@ -116,6 +120,9 @@ def _arm(spec: ExperimentSpec, variant: Variant) -> Arm:
     frozen["copy_workspace"] = bool(has_folder or (spec.grader and run.declared.has_policies))
     if run.vote_rule is not None:
         frozen.setdefault("vote", {})
+    if run.vote and "type" not in run.vote.model_fields_set:
+        # Its default depends on each task's gold.
+        del frozen["vote"]["type"]
     return Arm(arm_name(levels), json.loads(json.dumps(values)), levels, frozen)
 
 

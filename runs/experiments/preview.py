@@ -7,6 +7,7 @@ from typing import Any
 from runs.engine.estimates import Estimate, as_range, estimate_run
 from runs.engine.servers import servers_of
 from runs.experiments.design import Design, Place
+from runs.experiments.first_task import first_task, warnings_on_tasks
 from runs.experiments.freezing import Plan
 from runs.experiments.frozen_files import SPEC_DIR
 from runs.experiments.lifecycle import approved_design
@@ -52,6 +53,7 @@ def preview(plan: Plan, *, trusted: bool, listed: int | None = None) -> dict[str
         "arms": arms,
         "files": design.files,
         "order": [design.describe(place) for place in islice(design.places(), listed)],
+        "first_task": first_task(design),
         "warnings": list(warnings(design, plan.budget)),
     }
 
@@ -92,6 +94,7 @@ def _estimate_json(design: Design, ends: list[tuple[Estimate, Estimate]]) -> dic
 def warnings(design: Design, budget: Budget | None) -> Iterator[str]:
     specs = design.arm_specs()
     tasks, with_gold = len(design.tasks), sum("gold" in task for task in design.tasks)
+    yield from warnings_on_tasks(design)
     if tasks < FEWEST_USEFUL_TASKS:
         yield f"With {counted(tasks, 'task')} no difference can be shown, however many repeats there are."
     if 0 < with_gold < tasks:

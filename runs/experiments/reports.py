@@ -10,6 +10,7 @@ from django.db.models import Count, F, Q
 from runs.experiments.attempts import attempts_of
 from runs.experiments.debate import CARRIED, EACH_ROUND_ALONE
 from runs.experiments.definitions import change_notes
+from runs.experiments.extractor_mix import extractors_of, notes_on_extractors
 from runs.experiments.measuring import remeasure_old_cells
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.outcomes import VOID_RUNS, Observation, Outcome, measure_named
@@ -44,6 +45,7 @@ def report(experiment: Experiment) -> Json:
         **figures_of(experiment),
         "runs": list(experiment.cells.exclude(run=None).values_list("run_id", flat=True)),
         "attempts": list(attempts_of(experiment).values_list("run_id", flat=True)),
+        "extractors": extractors_of(experiment),
         "notes": notes(experiment),
     }
 
@@ -121,6 +123,7 @@ def _notes(experiment: Experiment, figures: Json) -> Iterator[str]:
         )
     if left_out := figures["left_out"]:
         yield f"Left out until every arm has finished the same task: {counted(left_out, 'run')}."
+    yield from notes_on_extractors(experiment)
     yield from _quality_notes(experiment, figures)
     if "not_passed" in figures["patterns"] and "passed" not in figures["patterns"]:
         yield "No run passed the grader. Read its output on any run, in case the grader itself is at fault."

@@ -6,25 +6,15 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, PlainValidator, field_validator
 
 from runs.experiments.outcomes import LABEL, MEASURES
+from runs.experiments.task_spec import MOST_TASKS, Seed, Task, TaskReading
 from runs.spec.budgets import Budget, parse_budget
 from runs.spec.errors import suggest, validated
-from runs.spec.harness import LARGEST_SEED
 from runs.spec.members import CommandLine, Table
-from runs.spec.run import Answer, Duration, Line, Positive, Text
+from runs.spec.run import Answer, Duration, Line, Positive
 
 MOST_RUNS = 100_000
 MOST_ARMS = 64
 MOST_AT_ONCE = 4096
-
-Seed = Annotated[int, Field(strict=True, ge=0, le=LARGEST_SEED)]
-
-
-class Task(Table):
-    id: Annotated[Answer, Field(max_length=200)]
-    goal: Annotated[Text, Field(min_length=1)]
-    gold: Answer | None = None
-    options: list[Answer] | None = None
-    workspace: Line | None = None
 
 
 class NamedArm(Table):
@@ -40,9 +30,9 @@ class NamedArm(Table):
         return dict(_flattened(self.model_extra or {}))
 
 
-class ExperimentSpec(Table):
+class ExperimentSpec(TaskReading):
     name: Annotated[Line, Field(max_length=200)]
-    tasks: Annotated[list[Task], Field(min_length=1, max_length=MOST_RUNS)]
+    tasks: Annotated[list[Task], Field(min_length=1, max_length=MOST_TASKS)]
     repeats: Positive = 1
     order_seed: Seed = 0
     policy_seed: Seed = 0

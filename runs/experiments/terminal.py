@@ -39,6 +39,7 @@ def print_preview(console: Console, preview: Mapping[str, Any]) -> None:
     shape = presentation.shape(len(preview["arms"]), preview["tasks"], preview["repeats"])
     _line(console, f"{preview['name']}: {shape} = {counted(preview['planned'], 'run')}", "bold")
     _line(console, f"Design {preview['design_hash']}", "dim")
+    _print_first_task(console, preview["first_task"])
     arms = (
         [arm["name"], *(f"{arm[key]:,}" for key in ("runs", "turns", "model_calls"))]
         for arm in preview["arms"]
@@ -135,3 +136,12 @@ def print_audit(console: Console, audit: Audit) -> None:
     if (more := len(audit.findings) - MOST_LINES) > 0:
         _line(console, f"And {more:,} more, which --json lists.", "red")
     _line(console, audit.sentence, "bold")
+
+
+def _print_first_task(console: Console, task: Mapping[str, Any]) -> None:
+    _line(console, f"The first task, {task['id']}, as {task['member'] or 'a member'} will see it:", "bold")
+    for text, style in ((task["system"], "dim"), ("\n" + task["prompt"], "")):
+        for line in text.splitlines():
+            _line(console, f"  {line}", style)
+    alias = f" ({task['gold_alias']})" if task["gold_alias"] else ""
+    _line(console, f"Gold: {task['gold']}{alias}" if task["gold"] else "It has no gold answer.", "bold")

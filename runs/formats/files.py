@@ -146,9 +146,13 @@ def file_digest(path: Path) -> str:
 
 
 def is_zip(path: Path) -> bool:
+    return starts_with(path, b"PK\x03\x04", b"PK\x05\x06")
+
+
+def starts_with(path: Path, *signatures: bytes) -> bool:
     try:
         with path.open("rb") as stream:
-            return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+            return stream.read(8).startswith(signatures)
     except OSError as error:
         raise BadFile(f"the file cannot be read: {error.strerror}") from None
 

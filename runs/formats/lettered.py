@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-_ON_ITS_OWN_LINE = re.compile(r"^[ \t]*\(?([A-Z])[).] +(\S.*)", re.MULTILINE)
+_ON_ITS_OWN_LINE = re.compile(r"^[ \t]*\(?([A-Z])[).][ \t\xa0]+(\S.*)", re.MULTILINE)
 _IN_A_SENTENCE = re.compile(r"(?<!\S)\(?([A-Z])\) ")
 
 

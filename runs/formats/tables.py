@@ -1,4 +1,4 @@
-"""Reads tables as people save them: CSV, TSV, xlsx and JSON Lines."""
+"""Reads tables as people save them: CSV, TSV, xlsx, JSON Lines and Parquet."""
 
 import csv
 import datetime
@@ -7,7 +7,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from decimal import Decimal
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -24,6 +25,8 @@ from runs.formats.files import (
     read_member,
     starts_as_json,
 )
+from runs.formats.parquet import is_parquet, parquet_records
+from runs.formats.typed_float import TypedFloat
 
 type Columns = Mapping[str, Sequence[str]]
 """Each wanted column, with the other names it goes by, the likeliest first."""
@@ -34,7 +37,12 @@ HEADER_WITHIN = 30
 MAX_SHEET_CELLS = 20_000_000
 SEPARATORS = ",\t;|"
 
-_NUMBERS_AS_TYPED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+
+class _Number(str):
+    """A number in JSON, as it was typed."""
+
+
+_NUMBERS_AS_TYPED = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=_Number)
 _CELL_ADDRESS = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)""")
 
 csv.field_size_limit(MAX_DOCUMENT)
@@ -53,6 +61,9 @@ class Row:
     others: dict[str, str]
     sheet: str = ""
     """Its sheet's name, in a workbook that has several."""
+    header: Sequence[str] = ()
+    values: Sequence[str] = ()
+    """With `header`, every cell under its own column's name."""
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
@@ -62,14 +73,35 @@ def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterato
     """The rows under the first header that has the required columns. Raises BadFile."""
     if is_zip(path):
         return _workbook_rows(path, columns, required)
-    if starts_as_json(path):
-        return _json_rows(path, columns, required)
+    if (records := read_records(path)) is not None:
+        return _record_rows(records, columns, required)
     return _separated_rows(path, columns, required)
 
 
-def columns_named(header: Iterable[str], columns: Columns) -> set[str]:
-    """The wanted columns that a header has, under any of their names."""
-    return set(_positions(list(header), columns))
+def read_records(path: Path) -> Iterator[tuple[str, Any]] | None:
+    """Each record of a JSON or Parquet file, with its place. None for a file that is a grid of cells."""
+    if is_parquet(path):
+        return parquet_records(path)
+    if not is_zip(path) and starts_as_json(path):
+        return json_records(json_documents(path, _NUMBERS_AS_TYPED))
+    return None
+
+
+def read_grid(path: Path) -> _Grid:
+    """Every row of a CSV file or a workbook that has no header."""
+    if is_zip(path):
+        yield from (row for _, grid in _sheets(path) for row in grid)
+        return
+    with open_text(path) as stream:
+        top = list(islice(lines_of(stream), HEADER_WITHIN))
+        stream.seek(0)
+        yield from _separated_grid(stream, max(SEPARATORS, key=partial(_cells_in_every_row, top)))
+
+
+def _cells_in_every_row(top: list[str], separator: str) -> int:
+    rows = [row for row in csv.reader(top, delimiter=separator, skipinitialspace=True) if any(row)]
+    # The last may be cut short in the middle of a cell.
+    return min(map(len, rows[:-1] or rows), default=0)
 
 
 @lru_cache(maxsize=1024)
@@ -77,7 +109,8 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def _positions(header: Sequence[str], columns: Columns) -> dict[str, int]:
+def columns_at(header: Iterable[str], columns: Columns) -> dict[str, int]:
+    """Where a header has each wanted column, under any of its names."""
     names = [_plain(name) for name in header]
     found = {}
     for column, aliases in columns.items():
@@ -95,11 +128,11 @@ def _row(place: str, header: Sequence[str], values: list[str], at: dict[str, int
         for index, value in enumerate(values[: len(header)])
         if index not in taken and value.strip()
     }
-    return Row(place, cells, others)
+    return Row(place, cells, others, header=header, values=values)
 
 
 def _is_header(values: Sequence[str], columns: Columns, required: Sequence[str]) -> bool:
-    return set(required) <= _positions(values, columns).keys()
+    return set(required) <= columns_at(values, columns).keys()
 
 
 def _no_header(columns: Columns, required: Sequence[str], seen: Iterable[str]) -> NoHeader:
@@ -130,7 +163,7 @@ def _column_names(place: str, values: list[str]) -> list[str]:
 
 
 def _body(grid: _Grid, header: list[str], columns: Columns) -> Iterator[Row]:
-    at = _positions(header, columns)
+    at = columns_at(header, columns)
     for place, values in grid:
         if any(value.strip() for value in values[len(header) :]):
             raise BadFile(
@@ -197,9 +230,11 @@ def _is_code_fence(values: list[str]) -> bool:
     return len(values) == 1 and values[0].startswith("```")
 
 
-def _json_rows(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
+def _record_rows(
+    records: Iterable[tuple[str, Any]], columns: Columns, required: Sequence[str]
+) -> Iterator[Row]:
     first = True
-    for place, item in json_records(json_documents(path, _NUMBERS_AS_TYPED)):
+    for place, item in records:
         if not isinstance(item, dict):
             problem = NoHeader if first else BadFile
             raise problem(f"{place}: each row must be a JSON object, like {{{required[0]!r}: …}}")
@@ -207,36 +242,53 @@ def _json_rows(path: Path, columns: Columns, required: Sequence[str]) -> Iterato
         if first and not _is_header(header, columns, required):
             raise _no_header(columns, required, header)
         first = False
-        values = [_json_text(value) for value in item.values()]
-        yield _row(place, header, values, _positions(header, columns), columns)
+        values = [cell_text(value) for value in item.values()]
+        yield _row(place, header, values, columns_at(header, columns), columns)
 
 
-def _json_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+def cell_text(value: Any) -> str:
+    """A record's value as a cell. pandas saves an empty one as NaN."""
+    if value is None or (is_number(value) and str(value).lower() == "nan"):
+        return ""
+    if isinstance(value, TypedFloat):
+        return value.typed
+    if isinstance(value, str | Decimal | datetime.date):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, _Number | int | float) and not isinstance(value, bool)
 
 
 def _workbook_rows(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
     """The rows of every visible sheet that has the header."""
+    missing, has_a_header = [], False
+    for name, grid in _sheets(path):
+        try:
+            rows = _rows_under_header(grid, columns, required)
+        except NoHeader as error:
+            missing.append(error)
+            continue
+        has_a_header = True
+        yield from (replace(row, sheet=name) for row in rows)
+    if not has_a_header:
+        raise missing[0] if missing else _no_header(columns, required, [])
+
+
+def _sheets(path: Path) -> Iterator[tuple[str, _Grid]]:
+    """Each visible sheet, with its name if there are several."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     _refuse_vast_sheets(path)
-    missing = []
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             for name in names:
                 grid = _sheet_grid(book.get_sheet_by_name(name, load_merged_cells=True))
-                try:
-                    rows = _rows_under_header(grid, columns, required)
-                    yield from (replace(row, sheet=name if len(names) > 1 else "") for row in rows)
-                except NoHeader as error:
-                    missing.append(error)
+                yield name if len(names) > 1 else "", iter(list(grid))
     except CalamineError as error:
         raise BadFile(f"not a readable xlsx workbook ({error})") from None
-    if len(missing) == len(names):
-        raise missing[0] if missing else _no_header(columns, required, [])
 
 
 def _refuse_vast_sheets(path: Path) -> None:
@@ -266,12 +318,12 @@ def _sheet_grid(sheet: Any) -> _Grid:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     for number, row in enumerate(rows, 1):
-        values = [_cell_text(cell) for cell in row]
+        values = [_sheet_cell_text(cell) for cell in row]
         if any(value.strip() for value in values):
             yield f"sheet {sheet.name!r}, row {number}", values
 
 
-def _cell_text(cell: Any) -> str:
+def _sheet_cell_text(cell: Any) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, float):

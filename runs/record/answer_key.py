@@ -48,7 +48,7 @@ class AnswerKey:
 
     def led_by(self, answer: str) -> "AnswerKey":
         """Puts first the right answer that a run reached, so that its votes are shown as it wrote them."""
-        value = normalise_answer(answer, self.rule) or parse_vote(answer, replace(self.rule, read="any"))
+        value = parse_vote(answer, replace(self.rule, read="any")) or normalise_answer(answer, self.rule)
         reached = next((each for each in self.also_right if normalise_answer(each, self.rule) == value), None)
         if value is None or reached is None or self.gold is None:
             return self

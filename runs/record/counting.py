@@ -1,7 +1,7 @@
 """The two ways of counting a run's votes: as cast on a board, or as extracted from another tool's log."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from django.db.models import F, Min, Q, QuerySet
 
@@ -15,6 +15,8 @@ from boards.votes import ANY_TEXT, VoteRule, as_written, normalise_answer, read_
 from runs.models import Run
 from runs.record.origins import extractor_of, rescored_turns
 from runs.record.scoring import last_round_votes, normalised_gold
+
+_RULE_FIELDS = {field.name for field in fields(VoteRule)}
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,9 @@ class CastVotes:
     def _rule(self) -> VoteRule:
         # Not from `run.spec`, which is slow to build for each row of a list.
         spec = self.run.spec_data
-        table = {name: value for name, value in (spec.get("vote") or {}).items() if name != "gold" and value}
+        table = {
+            name: value for name, value in (spec.get("vote") or {}).items() if name in _RULE_FIELDS and value
+        }
         return VoteRule.from_json({**table, "reader": spec.get("edition", 1)})
 
 

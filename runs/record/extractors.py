@@ -38,6 +38,9 @@ class Extractor(Protocol):
     @property
     def reads_ballots(self) -> bool: ...
 
+    @property
+    def is_superseded(self) -> bool: ...
+
     def find(self, text: str, ballot: str | None = None, key: AnswerKey = NO_KEY) -> Found | None: ...
 
     def gold(self, key: AnswerKey) -> str | None:
@@ -52,6 +55,7 @@ class _Reader:
     rule: str
     place: Place
     reads_ballots: bool = False
+    is_superseded = False
 
     def find(self, text: str, ballot: str | None = None, key: AnswerKey = NO_KEY) -> Found | None:
         if not self.reads_ballots:
@@ -96,6 +100,7 @@ class _First:
     rule: str
     normalise: Callable[[str], str | None]
     match: Callable[[str], first.Match] | None
+    is_superseded = True
 
     @property
     def reads_ballots(self) -> bool:

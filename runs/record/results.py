@@ -59,7 +59,8 @@ def outcome_sentence(run: Run, history: list[Ballot]) -> str:
         return " ".join(filter(None, [state, *so_far]))
     if run.spoiled:
         return f"{_spoiling(run)} It is neither right nor wrong."
-    verdict = {True: "Correct.", False: "Wrong." if run.answer else "", None: ""}[run.correct]
+    has_an_answer = run.answer or run.spec_data.get("source", {}).get("verdict")
+    verdict = {True: "Correct.", False: "Wrong." if has_an_answer else "", None: ""}[run.correct]
     tally = _agreement(run, history, votes) if run.converged else _lead(run, votes, voters)
     ending = _ending(run)
     if tests_were_changed(run):
@@ -110,7 +111,8 @@ def _decision(run: Run, votes: dict[str, str]) -> str:
     """Says what the decision rule gives, where that need not be the answer with the most votes."""
     counted = votes_of(run)
     if (rule := counted.decision_rule) == PLURALITY:
-        return ""
+        is_the_logs_own = run.declared.extracts_votes and run.answer not in (None, plurality(votes.values()))
+        return f"The log gives its answer as {spelled(run, run.answer or '')}." if is_the_logs_own else ""
     answer, decider = counted.answer(votes), deciding_member(rule)
     if decider is not None:
         undecided = (
@@ -128,8 +130,8 @@ def _lead(run: Run, votes: dict[str, str], voters: int) -> str:
     if not votes:
         return "No vote could be read." if run.closed and run.converged is not None else ""
     votes_decide = votes_of(run).decision_rule == PLURALITY
-    answer = run.answer if run.closed and votes_decide else plurality(votes.values())
-    if answer is None and not votes_decide:
+    answer = plurality(votes.values())
+    if answer is None and (run.answer or not votes_decide):
         return f"The vote {'was' if run.closed else 'is'} tied."
     if answer is None:
         return "The vote was tied, so there is no answer." if run.closed else "The vote is tied."

@@ -18,7 +18,7 @@ def public_spec(spec: dict[str, Any]) -> dict[str, Any]:
     shown = _only(spec, _RUN_FIELDS)
     shown["members"] = [_only(member, _MEMBER_FIELDS) for member in spec.get("members", ())]
     if spec.get("vote") is not None:
-        shown["vote"] = _only(spec["vote"], ("options", "type", "read"))
+        shown["vote"] = _only(spec["vote"], ("options", "type", "read", "compared_as", "choices"))
     if spec.get("source") is not None:
         shown["source"] = _only(spec["source"], ("format", "extractor", "marks_results"))
     if spec.get("until") is not None:

@@ -75,6 +75,8 @@ def _votes(spec: "RunSpec") -> Iterator[Problem]:
         yield Problem("vote.pattern", "takes the place of vote.read; remove one of the two")
     if spec.edition == 1 and (spec.vote.pattern or spec.vote.read not in (None, "first-line")):
         yield Problem("edition", "1 reads only a first line; remove it, or remove vote.read and vote.pattern")
+    if spec.edition == 1 and (spec.vote.aliases or spec.vote.type == "math"):
+        yield Problem("edition", "1 knows neither vote.aliases nor the type math; remove it")
     meanings: dict[str, str] = {}
     for option in spec.vote.options or ():
         meaning = spec.vote.normalise(option, spec.edition)

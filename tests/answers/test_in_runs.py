@@ -2,11 +2,12 @@
 
 import pytest
 
-from boards.reading import all_posts
+from boards.reading import all_posts, records
 from runs.kit.run_json import run_json, run_json_with_posts
 from runs.record.results import outcome_sentence, vote_history
 from runs.record.verification import verify_run
 from runs.spec.errors import SpecError
+from tests.support.model_server import ModelServer, Says, in_turn
 from tests.support.runs import finished_run, script
 
 pytestmark = pytest.mark.django_db
@@ -85,3 +86,24 @@ def test_an_option_can_be_voted_for_by_its_alias():
     ]
     with pytest.raises(SpecError, match="as many aliases as options"):
         run_of("VOTE: A", options=["A", "B"], aliases=["Rome"])
+
+
+@pytest.mark.parametrize(
+    ("content", "finish", "posts"),
+    [
+        (
+            "[THINK]A first guess:\nVOTE: A\nNo, the second clue rules that out.[/THINK]\nVOTE: B",
+            "stop",
+            ["VOTE: B"],
+        ),
+        ("<think>\nA first guess would be\nVOTE: A\nbut that ignores the second clue, so", "length", []),
+        ("<think>\nA first guess would be\nVOTE: A\nbut that ignores the second clue, so", "stop", []),
+    ],
+)
+def test_a_models_reasoning_is_recorded_but_never_posted_or_sent_back(content, finish, posts):
+    with ModelServer(in_turn(Says(content, finish=finish))) as server:
+        run = finished_run(server.member("ann"), rounds=1, vote=LETTERS)
+    assert [post.text for post in all_posts(run.id)] == posts
+    assert run.answer == ("b" if posts else None)
+    assert "first guess" in str([entry.texts for entry in records(run.id) if entry.type == "turn"])
+    assert not any("first guess" in str(call.messages) for call in server.calls)

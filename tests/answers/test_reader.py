@@ -33,6 +33,8 @@ NUMBERS = {
         "2 x 3 = 6",
         "6, because 9 - 3 is 6",
         "6 is the answer",
+        "6 (Bob was right)",
+        "6 m",
         "Jordan changes 6 diapers a day",
         "a tip of $6",
     ],
@@ -41,7 +43,7 @@ NUMBERS = {
     "9500": ["\\boxed{9{,}500}", "9,\\!500", "9\\,500", "9.5k", "9.5 \\times 10^3"],
     "10000": ["\\boxed{10 000}", "10\u202f000", "1万"],
     "1500000": ["\\boxed{1.5 \\text{ million}}", "$1.5M"],
-    "2500000000": ["$2.5B", "2.5bn"],
+    "2500000000": ["$2.5B", "$2,500 M", "2.5bn"],
     "1/3": ["0.\\overline{3}", "\\frac{2}{6}"],
 }
 NO_NUMBER = [
@@ -51,6 +53,11 @@ NO_NUMBER = [
         "5 below zero",
         "3 Millionen",
         "moins 3",
+        "the one that Bob gave",
+        "one of these",
+        "2.5 M",
+        "5 (in 1000s)",
+        "twenty first",
         "it exceeds 3",
         "Bob voted 3",
         "0,125",
@@ -114,6 +121,12 @@ def test_expressions_are_equal_exactly_when_their_values_are():
     values = [next(iter(each.values())) for each in forms]
     assert len(set(values)) == len(values)
     assert [normalise_answer(value, MATH) for value in values] == values
+
+
+def test_words_about_a_number_are_unparsed_as_mathematics_too():
+    doubtful = ["square root of 2", "12 or 13", "half of 8", "2 thirds", "one hundred and five", "not 5"]
+    assert [normalise_answer(each, MATH) for each in doubtful] == [None] * len(doubtful)
+    assert normalise_answer("Apollo 11", MATH) == "apollo 11"
 
 
 def test_an_expression_that_would_take_for_ever_is_unparsed_from_any_thread():

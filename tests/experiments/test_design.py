@@ -127,10 +127,8 @@ def tasks_in(tmp_path, content):
     ],
 )
 def test_gold_stays_as_typed(tmp_path, content):
-    assert tasks_in(tmp_path, content) == [
-        {"id": "01", "goal": "Agent?", "gold": "007"},
-        {"id": "02", "goal": "Version?", "gold": "3.10"},
-    ]
+    read = [(task["id"], task["goal"], task["gold"]) for task in tasks_in(tmp_path, content)]
+    assert read == [("01", "Agent?", "007"), ("02", "Version?", "3.10")]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import ModuleType
 
 from runs.formats.files import BadFile, is_zip, json_documents, starts_as_json
+from runs.formats.parquet import is_parquet
 from runs.formats.tables import NoHeader
 from runs.importers.formats import (
     ag2,
@@ -64,7 +65,7 @@ def companions(path: Path) -> list[Path]:
 def _detect(source: Source) -> str:
     if is_zip(source.path):
         return "inspect" if inspect_ai.recognises_archive(source.path) else "table"
-    if not starts_as_json(source.path):
+    if is_parquet(source.path) or not starts_as_json(source.path):
         return "table"
     first = next(source.documents, None)
     if first is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from runs.formats.files import BadFile
-from runs.formats.tables import columns_named
+from runs.formats.tables import columns_at
 from runs.formats.worked_answers import final_answer
 from runs.importers.chats import Chat
 from runs.importers.content import kind_for
@@ -41,7 +41,7 @@ class Found:
 def recognises(document: Any) -> bool:
     """A table's row may carry its prompt as a list, beside a speaker and a text of its own."""
     row = first_record(document)
-    is_row = isinstance(row, dict) and columns_named(row, table.COLUMNS) >= set(table.REQUIRED)
+    is_row = isinstance(row, dict) and columns_at(row, table.COLUMNS).keys() >= set(table.REQUIRED)
     return not is_row and any(lists_in(document))
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
@@ -10,7 +11,7 @@ from itertools import groupby
 from boards.posts import EVERYONE, KINDS
 from boards.votes import normalise_answer
 from runs.formats.files import BadFile
-from runs.formats.tables import Row, columns_named, read_table
+from runs.formats.tables import Row, columns_at, read_table
 from runs.formats.worked_answers import final_answer
 from runs.importers.content import kind_for, text_of
 from runs.importers.formats.table_order import Placed, RunKey, in_order
@@ -35,42 +36,42 @@ COLUMNS = {
     "gold": ("ground truth", "gold answer", "correct answer", "target"),
     "vote": ("ballot", "choice", "prediction", "predicted answer", "final answer"),
 }
+_LONGEST_TASK = 40
 REQUIRED = ("speaker", "text")
 
 
 def has_columns_of_its_own(names: Iterable[str]) -> bool:
     """Whether a row has columns that mean something in a table and nothing in a chat's message."""
     telling = {f"as {name}" for name in SPEAKER_COLUMNS if name not in ("name", "role")}
-    return not columns_named(names, COLUMNS).isdisjoint({"round", "run", "goal", "gold", "vote", *telling})
+    return (
+        not columns_at(names, COLUMNS).keys().isdisjoint({"round", "run", "goal", "gold", "vote", *telling})
+    )
 
 
 def read(source: Source) -> Iterator[Transcript]:
     rows = partial(read_table, source.path, COLUMNS, REQUIRED)
     times = TimeColumn(lambda: (row["time"] for row in rows()))
     speaker = speaker_column(rows(), source.notes)
-    tasks = _Tasks()
+    first_questions: dict[str, str] = {}
     placed = (_placed(run, row, times) for run, row in _with_runs(rows(), source.notes))
     for run, group in groupby(in_order(placed), key=lambda each: each.run):
-        transcript = Transcript([], name=run.name or run.question or run.sheet, task=tasks.of(run))
+        task = _task_of(
+            run, shares_its_name=first_questions.setdefault(run.name, run.question) != run.question
+        )
+        transcript = Transcript([], name=run.name or run.question or run.sheet, task=task)
         transcript.key = " / ".join(filter(None, run))
         transcript.items = (_item(each, speaker, transcript, source.notes) for each in group)
         yield transcript
 
 
-class _Tasks:
-    """Gives runs their tasks' ids. Runs that have the same name and question are repeats of one task."""
-
-    def __init__(self) -> None:
-        self._questions: dict[str, dict[str, int]] = {}
-
-    def of(self, run: RunKey) -> str | None:
-        if not run.name and not run.question:
-            return run.sheet or None
-        questions = self._questions.setdefault(run.name, {})
-        number = questions.setdefault(run.question, len(questions) + 1)
-        if not run.name:
-            return str(number)
-        return run.name if number == 1 else f"{run.name}, question {number}"
+def _task_of(run: RunKey, *, shares_its_name: bool) -> str | None:
+    """Runs with the same name and question are repeats of one task. Its id stays the same as a file grows."""
+    question = " ".join(run.question.split())
+    if len(question) > _LONGEST_TASK:
+        question = f"{question[:_LONGEST_TASK]}… {zlib.crc32(question.encode(errors='replace')):08x}"
+    if run.name:
+        return f"{run.name}: {question}" if shares_its_name else run.name
+    return question or run.sheet or None
 
 
 def _with_runs(rows: Iterator[Row], notes: Notes) -> Iterator[tuple[RunKey, Row]]:
