@@ -1,5 +1,7 @@
 """The `swarmboard` command, which `manage.py` runs too."""
 
+import atexit
+import gc
 import os
 import sys
 import tempfile
@@ -42,6 +44,7 @@ Look after a server
 
 
 def main() -> None:
+    _collect_garbage_seldom()
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     arguments = sys.argv[1:]
     if arguments in ([], ["-h"], ["--help"]):
@@ -52,6 +55,13 @@ def main() -> None:
         _in_own_folder(arguments)
     else:
         _execute(arguments)
+
+
+def _collect_garbage_seldom() -> None:
+    """Starting Django and holding many runs make objects that last, which Python would keep scanning."""
+    gc.set_threshold(20_000, 10, 10)
+    # Nor is there any point in scanning them all once more on the way out.
+    atexit.register(gc.freeze)
 
 
 def _in_own_folder(arguments: list[str]) -> None:

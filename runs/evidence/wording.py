@@ -162,6 +162,8 @@ def _turn(data: dict[str, Any]) -> tuple[str, ...]:
         cause = _part(", as {}", CAUSES.get(data.get("cause", "")))
         return "Failed", f"gave no reply: {_place(data)}{cause}.", "bad"
     costs = _part(", {:,} tokens", tokens_in(data.get("usage", {}))) + _part(", {:,} ms", data.get("ms"))
+    if data.get("shared"):
+        costs += ", in a call that other runs share"
     if data.get("finish_reason") == "length":
         return "Cut off", f"reached its token limit: {_place(data)}{costs}.", "warn"
     return "Reused" if data.get("reused") else "Reply", f"replied: {_place(data)}{costs}."

@@ -1,6 +1,7 @@
 """Works on an experiment in this process, or watches workers do so, under a progress line."""
 
-from threading import Event
+from importlib import import_module
+from threading import Event, Timer
 
 from rich.console import Console
 
@@ -19,6 +20,8 @@ def run_in_foreground(experiment: Experiment, console: Console, *, only_watch: b
         if only_watch:
             _watch(experiment, stop, progress)
         else:
+            # The report needs SciPy, which can load while the first calls are in flight.
+            Timer(WATCH_SECONDS, import_module, ["scipy.special"]).start()
             work(experiment, stop, progress.show_work)
     experiment.refresh_from_db()
     return not (stop.is_set() and experiment.running)
