@@ -52,7 +52,10 @@ class Claimer:
     def claim(self, state: Experiment, mine: Collection[Cell], room: Room) -> Claimed:
         """Call it under `lock`, which gives `state`. A dropped cell comes before any new one."""
         running = state.cells.filter(status=Cell.Status.RUNNING)
-        not_mine = list(running.exclude(run__lease_holder=self.holder).annotate(held=leases.is_held("run__")))
+        others = running.exclude(run__lease_holder=self.holder).annotate(held=leases.is_held("run__"))
+        # One that is open here has been taken over, and is left alone until its driver here has noticed.
+        open_here = {cell.pk for cell in mine}
+        not_mine = [cell for cell in others if cell.pk not in open_here]
         elsewhere: list[Cell] = [cell for cell in not_mine if cell.held]
         busy = [*mine, *elsewhere]
         if is_out_of_money := bool(busy or not_mine) and self.purse.is_empty(state):
@@ -60,7 +63,7 @@ class Claimer:
         can_go_on = state.stop_reason != Experiment.StopReason.ERROR and not is_out_of_money
         dropped = [cell for cell in not_mine if can_go_on and not cell.held]
         waiting = [] if state.stop_reason else self._next_waiting(state, room, elsewhere)
-        claimed = self._take(state, [*dropped, *waiting], busy, room)
+        claimed = self._take(state, [*dropped, *waiting], busy, room) if dropped or waiting else Claimed()
         if claimed.limited_by == "budget" and not (busy or claimed.cells):
             halt(state, Experiment.StopReason.BUDGET)
             claimed.is_over = True
@@ -94,8 +97,8 @@ class Claimer:
 
     def _take(self, state: Experiment, candidates: list[Cell], busy: list[Cell], room: Room) -> Claimed:
         claimed, arms = Claimed(), len(self.needs)
-        in_use = _runs_on_each_server() if state.endpoint_limit and candidates else Counter()
-        tab = self.purse.tab(state, busy) if candidates else None
+        in_use = _runs_on_each_server() if state.endpoint_limit else Counter()
+        tab = self.purse.tab(state, busy)
         most = state.concurrency or self._default_concurrency()
         for cell in candidates:
             needs = self.needs[cell.arm]

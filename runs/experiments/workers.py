@@ -56,6 +56,16 @@ def supply_for(experiment: Experiment) -> "CellSupply":
     return next(filter(None, special), None) or CellSupply(experiment)
 
 
+def halt_for(experiment: Experiment, error: Exception) -> None:
+    if isinstance(error, Superseded):
+        return
+    message = str(error)
+    if not isinstance(error, Interruption | SpecError):
+        logger.error("Experiment %s failed", experiment.id, exc_info=error)
+        message = f"Swarmboard failed. {type(error).__name__}: {error}"
+    claims.halt(experiment, Experiment.StopReason.ERROR, message)
+
+
 class CellSupply(Supply):
     claimer_class = claims.Claimer
 
@@ -100,7 +110,7 @@ class CellSupply(Supply):
             self._may_have_strays = True
             raise
         except Exception as error:
-            self._halt_for(error)
+            halt_for(self.state, error)
             self.hand_back(ended)
             self._may_have_strays, opened = True, []
         if self.claimed.must_pause:
@@ -116,7 +126,7 @@ class CellSupply(Supply):
 
     def _tend(self, ended: Sequence[CellWork], open_cells: list[Cell], room: Room) -> list[CellWork]:
         for failure in {work.failure for work in ended if work.failure}:
-            self._halt_for(failure)
+            halt_for(self.state, failure)
         results = [self.result_of(work.cell) for work in ended if work.is_complete]
         with transaction.atomic():
             state = claims.lock(self.experiment)
@@ -154,17 +164,8 @@ class CellSupply(Supply):
             try:
                 self._frozen.check_shared()
             except (Interruption, SpecError) as error:
-                self._halt_for(error, state)
+                halt_for(state, error)
         return self._claimer.claim(state, open_cells, room)
-
-    def _halt_for(self, error: Exception, state: Experiment | None = None) -> None:
-        if isinstance(error, Superseded):
-            return
-        message = str(error)
-        if not isinstance(error, Interruption | SpecError):
-            logger.error("Experiment %s failed", self.experiment.id, exc_info=error)
-            message = f"Swarmboard failed. {type(error).__name__}: {error}"
-        claims.halt(state or self.state, Experiment.StopReason.ERROR, message)
 
     def _note_activity(self) -> None:
         if time.monotonic() >= self._active_at:

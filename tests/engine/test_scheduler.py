@@ -121,7 +121,7 @@ def test_a_changed_workspace_stops_the_experiment_at_its_own_task(tmp_path):
     assert f"{tmp_path / 'b'} has changed" in experiment.error
 
 
-def test_two_workers_keep_one_ceiling_and_make_no_call_twice(transactional_db, tmp_path, models):
+def test_two_workers_keep_one_ceiling_and_make_no_call_twice(transactional_db, tmp_path):
     both_are_up = Event()
 
     def answer(call):
@@ -131,11 +131,11 @@ def test_two_workers_keep_one_ceiling_and_make_no_call_twice(transactional_db, t
     def holders():
         return set(Run.objects.exclude(lease_holder="").values_list("lease_holder", flat=True))
 
-    models.answer, models.seconds = answer, 0.05
+    models = ModelServer(answer, seconds=0.05)
     member = {"max_connections": 4, "api_key_env": "KEY"}
     experiment = model_experiment(models, tmp_path, member=member, tasks=14)
     tasks.enqueue(experiment)
-    with Background("worker", env={"KEY": "one"}), Background("worker", env={"KEY": "other"}):
+    with models, Background("worker", env={"KEY": "one"}), Background("worker", env={"KEY": "other"}):
         eventually(lambda: len(holders()) == 2)
         both_are_up.set()
         eventually(Experiment.objects.filter(status="finished").exists, 120)

@@ -11,6 +11,8 @@ from runs.engine import leases
 from runs.engine.work import Room
 from runs.experiments import lifecycle
 from runs.experiments.audit import audit
+from runs.experiments.models import Experiment
+from runs.experiments.queued import queued_experiments
 from runs.experiments.reports import report
 from runs.experiments.workers import CellSupply, work
 from runs.models import Run
@@ -185,3 +187,18 @@ def test_many_schedulers_keep_to_the_limit_and_run_each_cell_once(transactional_
     experiment.refresh_from_db()
     assert (experiment.status, len(models.calls), max(most)) == ("finished", 12, 2)
     assert audit(experiment).ok
+
+
+def test_a_broken_operators_file_stops_it_with_the_cause(configure):
+    experiment = new_experiment()
+    configure("[models")
+    assert (worked(experiment).stop_reason, experiment.finished) == ("error", 0)
+    assert "swarmboard.toml" in experiment.error
+
+
+def test_a_queued_design_that_cannot_be_read_is_stopped_and_workers_go_on():
+    broken, sound = new_experiment(), new_experiment()
+    Experiment.objects.update(queued=True)
+    Experiment.objects.filter(pk=broken.pk).update(design_text="{}")
+    assert [supply.key for supply in queued_experiments(())] == [sound.pk]
+    assert Experiment.objects.get(pk=broken.pk).status == "stopped"
