@@ -137,7 +137,9 @@ class Recorder:
             return False
         given = [each for each in twins if each.post]
         if step.role is Role.MODEL:
-            return bool(given or self._post_of_turn(arrival))
+            outer = {each.id for each in tree.above(arrival.node)} if given else set()
+            is_given = any(each.id not in outer or self._gave(each, step) for each in given)
+            return is_given or bool(self._post_of_turn(arrival))
         return any(
             member_name(tree.agent_of(each) or "") == member or self._gave(each, step) for each in given
         )

@@ -10,6 +10,8 @@ from runs.traces.reading.steps import Role, Step
 
 # No real trace is this deep. The bound also ends a walk among spans that name each other as parents.
 MAX_DEPTH = 200
+# Two libraries may read the clock in different ways.
+CLOCK_SLACK_NS = 5_000_000
 
 
 def key_for(kind: str, value: str) -> str:
@@ -25,6 +27,8 @@ class Node:
     agent: str
     conversation: str
     """As a key."""
+    start: int
+    end: int
     recorded: bool = False
     counted: bool = False
     """Whether its tokens were added to the run's."""
@@ -36,7 +40,7 @@ class Node:
     """Where `post` and `call` are."""
 
     def as_row(self) -> tuple[Any, ...]:
-        said = (self.id, self.parent, int(self.role), self.agent, self.conversation)
+        said = (self.id, self.parent, int(self.role), self.agent, self.conversation, self.start, self.end)
         return (*said, self.recorded, self.counted, self.post, self.call, self.board)
 
 
@@ -60,7 +64,7 @@ class Tree:
         span = step.span
         if span.id not in self.nodes:
             conversation = step.conversation and key_for("conversation", step.conversation)
-            self.put(Node(span.id, span.parent, step.role, step.agent, conversation))
+            self.put(Node(span.id, span.parent, step.role, step.agent, conversation, span.start, span.end))
         return self.nodes[span.id]
 
     def above(self, node: Node) -> Iterator[Node]:
@@ -101,12 +105,21 @@ class Tree:
 
     def same_call(self, node: Node) -> list[Node]:
         """The other spans of one model call. A framework and its client library often each make one."""
-        family = list(self.below(node, within_a_call=True)) if node.id in self._children else []
+        inner = self.below(node, within_a_call=True) if node.id in self._children else ()
+        family = [each for each in inner if _wraps(node, each)]
         for ancestor in self.above(node):
             if _acts(ancestor):
                 break
-            family.append(ancestor)
-        return [each for each in family if each.role == Role.MODEL]
+            if _wraps(ancestor, node):
+                family.append(ancestor)
+        return family
+
+
+def _wraps(outer: Node, inner: Node) -> bool:
+    """Being its parent is not enough: some senders hang each message from the one that it answers."""
+    if outer.role != Role.MODEL or inner.role != Role.MODEL or inner.end > outer.end + CLOCK_SLACK_NS:
+        return False
+    return outer.agent == inner.agent or not (outer.agent and inner.agent)
 
 
 def _acts(node: Node) -> bool:

@@ -203,3 +203,9 @@ def test_identical_posts_are_not_taken_for_each_other(exporter):
 def test_a_cost_is_the_senders_or_the_listed_one_and_never_a_guess(exporter, more, cost):
     run = exporter.run_of(chat("a", 1, "ann", "One.", more={"gen_ai.request.model": "gpt-4o-mini", **more}))
     assert run.cost == cost
+
+
+def test_messages_that_hang_from_one_another_are_not_taken_for_one_call(exporter):
+    chain = [chat(n, n, "ann", "Same.", parent=n - 1) for n in range(1, 4)]
+    run = exporter.run_of(*chain, chat("inner", 2.9, "bob", "Inside.", parent=3, lasting=0.1))
+    assert ([author for author, _ in said_in(run)], run.tokens) == (["ann", "ann", "bob", "ann"], 440)
