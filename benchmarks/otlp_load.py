@@ -13,6 +13,7 @@ from hashlib import sha256
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from benchmarks import load
+from benchmarks.servers import ServerProcess
 
 HEADERS = {"Content-Type": "application/x-protobuf"}
 SINGLES_A_CLIENT = 200
@@ -60,29 +61,28 @@ def request(trace: str, numbers: Sequence[int]) -> bytes:
     return bytes(made.SerializeToString())
 
 
-def measure(connect: Connect, readable: Readable) -> tuple[dict[str, float], dict[str, int]]:
+def measure(
+    server: ServerProcess, connect: Connect, readable: Readable
+) -> tuple[dict[str, float], dict[str, int]]:
     """Returns the figures, and how many spans each trace was sent."""
-    warming = {"warming": [request("warming", [number]) for number in range(20)]}
-    singles = {
-        f"client {client}": [request(f"client {client}", [number]) for number in range(SINGLES_A_CLIENT)]
-        for client in range(load.CLIENTS)
-    }
-    batches = {f"batch {batch}": request(f"batch {batch}", range(load.BATCH)) for batch in range(BATCHES)}
-    sent = {trace: len(bodies) for trace, bodies in warming.items()}
-    _seconds_until_readable(connect, list(warming.values()), lambda: readable(sum(sent.values())))
+    clients = [f"client {number}" for number in range(load.CLIENTS)]
+    batches = [f"batch {number}" for number in range(BATCHES)]
+    sent: dict[str, int] = {}
 
-    sent |= dict.fromkeys(singles, SINGLES_A_CLIENT)
-    for_singles = _seconds_until_readable(
-        connect, list(singles.values()), lambda: readable(sum(sent.values()))
-    )
-    sent |= dict.fromkeys(batches, load.BATCH)
-    for_batches = _seconds_until_readable(
-        connect, [list(batches.values())], lambda: readable(sum(sent.values()))
-    )
-    figures = {
-        "otlp_single_spans_per_s": load.CLIENTS * SINGLES_A_CLIENT / for_singles,
-        "otlp_batch_spans_per_s": BATCHES * load.BATCH / for_batches,
-    }
+    def timed(name: str, spans_by_trace: dict[str, int], by_client: list[list[bytes]]) -> dict[str, float]:
+        sent.update(spans_by_trace)
+        count, cpu_before = sum(spans_by_trace.values()), server.cpu_seconds()
+        seconds = _seconds_until_readable(connect, by_client, lambda: readable(sum(sent.values())))
+        cpu_ms = (server.cpu_seconds() - cpu_before) * 1000
+        return {f"otlp_{name}_spans_per_s": count / seconds, f"otlp_{name}_span_cpu_ms": cpu_ms / count}
+
+    def singly(traces: list[str], count: int) -> tuple[dict[str, int], list[list[bytes]]]:
+        return dict.fromkeys(traces, count), [[request(trace, [n]) for n in range(count)] for trace in traces]
+
+    timed("warming", *singly([f"warming {client}" for client in clients], 5))
+    figures = timed("single", *singly(clients, SINGLES_A_CLIENT))
+    bodies = [request(trace, range(load.BATCH)) for trace in batches]
+    figures |= timed("batch", dict.fromkeys(batches, load.BATCH), [bodies])
     return figures, sent
 
 

@@ -36,6 +36,10 @@ class ServerProcess:
         """The resident memory of the server and all its children."""
         return sum(process.memory_info().rss for process in self._family()) / 1e6
 
+    def cpu_seconds(self) -> float:
+        """What the server and all its children have used so far."""
+        return sum(sum(process.cpu_times()[:2]) for process in self._family())
+
     def stop(self) -> None:
         with suppress(psutil.NoSuchProcess):
             for process in self._family():

@@ -23,7 +23,7 @@ def measure() -> Figures:
         def readable(count: int) -> bool:
             return sum(run["post_count"] for run in reader.json("GET", "/api/v1/runs")["results"]) == count
 
-        figures, _ = otlp_load.measure(connect, readable)
+        figures, _ = otlp_load.measure(server, connect, readable)
         return {**figures, "otlp_page_p50_ms": median(page_delays_ms(archive, server, connect()))}
 
 

@@ -22,4 +22,7 @@ def _is_plain(value: Any) -> bool:
         value = value.values()
     elif type(value) is not list:
         return type(value) in _SCALARS
-    return _SCALARS.issuperset(map(type, value)) or all(map(_is_plain, value))
+    for item in value:  # noqa: SIM110 - a generator would double the time, and every entry comes this way
+        if type(item) not in _SCALARS and not _is_plain(item):
+            return False
+    return True

@@ -18,9 +18,11 @@ def storable_json(value: Any) -> Any:
     if isinstance(value, str):
         return storable(value)
     if isinstance(value, dict):
-        return {storable(key): storable_json(item) for key, item in value.items()}
+        return {
+            storable(key): item if type(item) is int else storable_json(item) for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [storable_json(item) for item in value]
+        return [item if type(item) is int else storable_json(item) for item in value]
     return value
 
 

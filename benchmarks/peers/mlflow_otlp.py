@@ -1,36 +1,36 @@
 """MLflow's tracking server, on the very bytes that Swarmboard's receiver gets."""
 
 import json
+import os
 import tempfile
 import time
 from functools import partial
 
-import psutil
-
 from benchmarks import load, otlp_load
 from benchmarks.peers.mlflow_traces import HEADERS, serve
+from benchmarks.servers import ServerProcess
 
-IDLE_PERCENT = 5
-LONGEST_START_SECONDS = 90
+IDLE_CPU_SECONDS = 0.1
+LONGEST_START_SECONDS = 60
 
 
-def wait_until_idle(pid: int) -> None:
-    """Its helper processes go on starting after the first healthy answer."""
-    parent, before = psutil.Process(pid), 0.0
-    for _ in range(LONGEST_START_SECONDS // 2):
-        used = sum(sum(each.cpu_times()[:2]) for each in (parent, *parent.children(recursive=True)))
-        if used - before < 2 * IDLE_PERCENT / 100:
+def wait_until_idle(server: ServerProcess) -> None:
+    """Its other web workers go on starting after the first healthy answer."""
+    for _ in range(LONGEST_START_SECONDS):
+        before = server.cpu_seconds()
+        time.sleep(1)
+        if server.cpu_seconds() - before < IDLE_CPU_SECONDS:
             return
-        before = used
-        time.sleep(2)
 
 
 def measure() -> dict[str, float]:
+    # Its job runners have no part in taking spans, and would only compete with it for the processor.
+    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
     with tempfile.TemporaryDirectory(prefix="swarmboard-bench-") as folder, serve(folder) as server:
-        wait_until_idle(server.process.pid)
+        wait_until_idle(server)
         connect = partial(load.Client, server.port, HEADERS)
         # It stores spans before it answers. That is checked afterwards, off the clock.
-        figures, sent = otlp_load.measure(connect, lambda count: True)
+        figures, sent = otlp_load.measure(server, connect, lambda count: True)
         for trace, count in sent.items():
             path = (
                 f"/api/3.0/mlflow/traces/get?trace_id=tr-{otlp_load.trace_id(trace).hex()}&allow_partial=true"

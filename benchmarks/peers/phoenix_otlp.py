@@ -34,7 +34,7 @@ def measure() -> dict[str, float]:
             """Asked of its database, so that the asking does not slow its one event loop."""
             return bool(database.execute("SELECT count(*) FROM spans").fetchone()[0] == count)
 
-        return otlp_load.measure(partial(load.Client, server.port, otlp_load.HEADERS), readable)[0]
+        return otlp_load.measure(server, partial(load.Client, server.port, otlp_load.HEADERS), readable)[0]
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ from runs.importers.pacing import OPENING_A_RUN, Step, write_in_turns
 from runs.models import Origin, Run
 from runs.record.extractors import EXTRACTORS
 from runs.record.origins import turns_with
-from runs.record.scoring import IMPORTED, first_extractor, rescored_outcome
+from runs.record.scoring import first_extractor, rescored_outcome
+from runs.spec.modes import modes_that
 
 ORIGINAL = "original"
 """In place of an extractor's name: the votes that a run had when it was imported, even if it had none."""
@@ -34,12 +35,15 @@ def imported_with(run: Run) -> QuerySet[Run]:
     known = Run.objects.filter(known_in__file__in=files_with(run)).values("pk")
     of_experiment = Run.objects.filter(cells__experiment__cells__run=run).values("pk")
     together = Q(pk__in=of_file) | Q(pk__in=known) | Q(pk__in=of_experiment)
-    return Run.objects.filter(together, project=run.project_id, mode=IMPORTED).order_by("created_at")
+    extracting = modes_that(lambda mode: mode.extracts_votes)
+    return Run.objects.filter(together, project=run.project_id, mode__in=extracting).order_by("created_at")
 
 
 def rescore(run: Run, extractor: str, by: User | None, *, whole_file: bool) -> list[Run]:
     if not run.declared.extracts_votes:
         raise NotRescorable("This run's votes were cast on a board, not extracted, so it cannot be rescored.")
+    if not run.imported:
+        raise NotRescorable("An observed run keeps its extractor. Export it, and rescore an imported copy.")
     return rescore_all(list(imported_with(run)) if whole_file else [run], extractor, by, asked_of=run)
 
 

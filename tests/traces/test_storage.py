@@ -24,6 +24,7 @@ from runs.traces.spoken import Posts
 from runs.traces.texts import Texts
 from runs.traces.whole_texts import with_whole_texts
 from tests.support.api import Api
+from tests.support.processes import swarmboard_json
 from tests.support.spans import chat, message, said_in, span
 
 KEY = "sk-live-4f9a8b7c6d5e4f3a2b1c"
@@ -155,3 +156,17 @@ def test_a_share_link_shows_the_posts_and_nothing_of_the_prompts(exporter, user,
         assert "canary" not in page.text
     assert "A public post." in client.get(run.get_absolute_url()).text
     assert client.get(f"{run.get_absolute_url()}evidence/posts/p1/").status_code == 302
+
+
+def test_an_export_verifies_and_its_imported_copy_can_be_rescored(exporter, user, tmp_path):
+    run = exporter.run_of(*long_talk(4, "t", pasted=True), chat("v", 9, "ann", "VOTE: Go\n\\boxed{3}"))
+    close_run(run)
+    rescoring = {"extractor": "boxed@2"}
+    assert Api(user).post(f"/runs/{run.id}/rescore", rescoring).status_code == 409
+    export = tmp_path / "run.zip"
+    export.write_bytes(b"".join(Api(user).get(f"/runs/{run.id}/export").streaming_content))
+    elsewhere = {"SWARMBOARD_DATA": str(tmp_path / "data"), "DATABASE_URL": ""}
+    assert swarmboard_json("import", export, env=elsewhere)["runs"] == [run.id]
+    assert swarmboard_json("rescore", run.id, "--extractor", "boxed@2", "--whole-file", env=elsewhere)["runs"]
+    assert swarmboard_json("show", run.id, env=elsewhere)["answer"] == "3"
+    assert swarmboard_json("verify", run.id, env=elsewhere)["ok"]
