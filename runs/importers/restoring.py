@@ -27,8 +27,9 @@ from runs.models import Origin, Run
 from runs.record import summary
 from runs.record.extractors import EXTRACTORS
 from runs.record.frozen_spec import spec_of
-from runs.record.scoring import IMPORTED, first_extractor, rescored_outcome, turns_under
+from runs.record.scoring import first_extractor, rescored_outcome, turns_under
 from runs.spec.errors import SpecError
+from runs.spec.modes import mode_named
 from runs.spec.run import parse_spec
 
 
@@ -137,9 +138,11 @@ def _run_in(log: Path) -> tuple[str, Head, dict[str, Any]]:
 
 
 def _readable(spec: dict[str, Any]) -> dict[str, Any]:
-    if spec["mode"] != IMPORTED:
+    if not mode_named(spec["mode"]).extracts_votes:
         parse_spec(spec)
-    elif not all(isinstance(text, str) for text in (spec["name"], spec["goal"], spec["source"]["task"])):
+    elif not all(
+        isinstance(text, str) for text in (spec["name"], spec["goal"], spec["source"].get("task", ""))
+    ):
         raise ValueError
     elif first_extractor(spec) not in (None, *EXTRACTORS):
         raise BadFile(f"its votes come from {first_extractor(spec)!r:.40}, which this version lacks")
