@@ -9,6 +9,7 @@ from boards.spans import Spans
 from boards.text import listed
 from boards.usage import tokens_in
 from runs.modes.goal.checks import why_it_failed
+from runs.traces.entry_types import name_in
 
 EXCERPT_CHARS = 200
 _MOST_SPANS = 8
@@ -44,6 +45,9 @@ class Line:
     @property
     def excerpt(self) -> str:
         texts = self.record.texts
+        if "span" in texts and not self.record.withheld:
+            # All of a span is on the entry's own page. Its name is enough here.
+            texts = {**texts, "span": name_in(texts["span"])}
         main = (
             "error",
             "text",

@@ -1,5 +1,7 @@
 """The entries that spans become, beside posts and deliveries."""
 
+import re
+
 MODEL_CALL = "model_call"
 TOOL_CALL = "tool_call"
 HANDOFF = "handoff"
@@ -11,6 +13,13 @@ CALLS = (TOOL_CALL, HANDOFF)
 FROM_SPANS = (MODEL_CALL, *CALLS, TOOL_OUTPUT, OTHER_SPAN)
 
 _NAMED_TEXTS = ("span", "prompt", "reply", "reasoning", "arguments", "result", "error")
+_NAME = re.compile(r'\{"name": ?"(.*?)", ?"trace"')
+
+
+def name_in(span_text: str) -> str:
+    """Returns the span's name, with which that text begins. The rest may hold marks, and so not be JSON."""
+    named = _NAME.match(span_text)
+    return named[1] if named else span_text
 
 
 def text_number(name: str) -> int:
