@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING, Any
 from swarmboard.library.session import setup
 
 if TYPE_CHECKING:
+    from swarmboard.library.attributions import attribute
     from swarmboard.library.experiments import experiment
     from swarmboard.library.loading import load
     from swarmboard.library.single_runs import run
 
-__all__ = ["experiment", "load", "run", "setup"]
+__all__ = ["attribute", "experiment", "load", "run", "setup"]
 
-_MODULE_OF = {"run": "single_runs", "experiment": "experiments", "load": "loading"}
+_MODULE_OF = {
+    "attribute": "attributions",
+    "run": "single_runs",
+    "experiment": "experiments",
+    "load": "loading",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -23,6 +23,7 @@ Run agents
   experiment   Run a design of many runs, and report on it
   replay       Run again with one member swapped, or fork from a round
   protocols    List the published designs that a spec can name
+  attribute    Measure, by replays, which member or post decided a run
   worker       Start one more worker
 
 Read the archive

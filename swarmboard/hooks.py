@@ -6,18 +6,21 @@ HOOKS = {
     # (the keys of the supplies that a worker has) -> further `Supply`s for its scheduler.
     "queued_supplies": ["runs.experiments.queued.queued_experiments"],
     # (experiment) -> its `CellSupply`, if it makes or measures its runs in a way of its own, or None.
-    "experiment_supply": [],
+    "experiment_supply": ["runs.attribution.sampling.supply_of"],
+    # (a design as JSON) -> its class, if that is a `SpecialDesign`, or None.
+    "design_class": ["runs.attribution.design.design_in"],
     # (run) -> further fields of the run's JSON.
     "run_json": ["runs.replay.report.replay_json"],
     # (run) -> further tabs of the run's page, as names and paths. Share links get none of them.
     "run_tabs": [
+        "runs.attribution.marks.why_tab",
         "runs.changes.views.changes_tab",
         "runs.evidence.views.evidence_tab",
         "runs.review.views.tab.review_tab",
         "runs.importers.views.source_tab",
     ],
     # (run, which posts) -> what people have said of them, by post number.
-    "post_notes": ["runs.review.notes.notes_in"],
+    "post_notes": ["runs.review.notes.notes_in", "runs.attribution.marks.decisive_posts"],
     # (run, posts) -> the calls that are folded beneath each, by post number.
     "post_folds": ["runs.traces.folds.folds_beneath"],
     # (run, its locked board) -> nothing. Called in the transaction that makes imported entries visible.

@@ -39,6 +39,7 @@ CHANNEL_LAYERS = databases.wakeup_layers(os.environ.get("REDIS_URL"))
 INSTALLED_APPS = [
     "swarmboard.accounts",
     "runs.api",
+    "runs.attribution",
     "runs.audit",
     "runs.experiments",
     "runs.export",

@@ -27,4 +27,5 @@ def narrowed(
     listed: QuerySet[Experiment], q: str = "", project: str = "", status: str = ""
 ) -> QuerySet[Experiment]:
     wanted = {"name__icontains": q, "project__slug": project, "status": status}
-    return listed.filter(**{lookup: storable(value) for lookup, value in wanted.items() if value})
+    # An attribution is found from the run or the experiment that it explains.
+    return listed.filter(subject="", **{lookup: storable(value) for lookup, value in wanted.items() if value})

@@ -15,11 +15,12 @@ from boards.masking import is_masked
 from boards.posts import is_person
 from boards.reading import records, unmasked_records
 from runs.experiments.claims import membership
-from runs.experiments.design import Design
+from runs.experiments.design import Design, Place
 from runs.experiments.measuring import measure, remeasure_old_cells
 from runs.experiments.models import Attempt, Cell, Experiment
 from runs.experiments.reports import figures_of, fresh_figures
 from runs.experiments.sealed_design import WithheldDesign
+from runs.experiments.special import SpecialDesign
 from runs.experiments.wording import counted
 from runs.models import Run
 from runs.modes.goal.audit import policy_violations
@@ -139,8 +140,8 @@ def _design(experiment: Experiment) -> Iterator[str]:
     if not _has_its_hash(experiment):
         yield "The stored design no longer has the hash that it was frozen with."
     if frozen and not experiment.imported:
-        cells = list(experiment.cells.values_list("task", "arm", "repeat"))
-        if cells != list(frozen.places()):
+        cells = list(map(Place._make, experiment.cells.values_list("task", "arm", "repeat")))
+        if not frozen.has_cells(cells):
             yield "The cells are not those of the design, in its order."
     unfinished = experiment.cells.exclude(status="finished").count()
     if experiment.status == "finished" and unfinished:
@@ -220,6 +221,9 @@ def _departures_from(design: Design, experiment: Experiment, cell: Cell) -> Iter
     # The design's hash says all that its seal does, and format 1 named no seal.
     if named | {"seal": None} != membership(experiment, cell) | {"seal": None}:
         yield "Its chain does not name this design, task, arm and repeat."
+    if isinstance(design, SpecialDesign):
+        yield from design.departures(cell.place, list(records(cell.run_id or "", Q(type="replay"))))
+        return
     recorded = stored_spec(spec_of(stored["spec"])).model_dump(mode="json")
     expected = design.run_spec(cell.place, experiment.folder).model_dump(mode="json")
     if stored["spec"].withheld:

@@ -90,6 +90,10 @@ class Design:
             for task in range(len(self.tasks)):
                 yield from (Place(task, arm, repeat) for arm in self.arm_order(task, repeat))
 
+    def has_cells(self, places: Sequence[Place]) -> bool:
+        """Whether those are the cells that it calls for, in their order."""
+        return list(places) == list(self.places())
+
     def arm_order(self, task: int, repeat: int) -> list[int]:
         block = (self.order_seed, self.tasks[task]["id"], repeat)
         return sorted(range(len(self.arms)), key=lambda arm: draw("order", *block, arm))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from django.http import Http404, HttpResponse
@@ -14,6 +15,7 @@ from runs.experiments.outcomes import MEASURES
 from runs.experiments.quality import LOSSES
 from runs.experiments.reports import figures_of, report
 from runs.experiments.selection import cells_with_ids
+from runs.experiments.special import reporter_of
 from runs.experiments.svg import FIGURES, NoFigure, svg_figure
 from runs.formats.safe_csv import csv_lines
 from runs.record.member_turns import TURN_COLUMNS, turn_rows
@@ -157,14 +159,22 @@ _KINDS = {
 }
 
 
+def files_of(experiment: Experiment) -> dict[str, Callable[..., Iterable[str]]]:
+    if (reporter := reporter_of(experiment)) is None:
+        return FILES
+    of_runs = {name: FILES[name] for name in ("runs.csv", "turns.csv", "report.json", "design.json")}
+    return of_runs | {name: partial(reporter.table, name=name) for name in ("arms.csv", "contrasts.csv")}
+
+
 def download(experiment: Experiment, name: str, cell_ids: Sequence[int], measure: str | None) -> HttpResponse:
     """`cell_ids` narrows the files of runs and turns, and `measure` chooses what a figure shows."""
-    if name not in FILES:
-        raise Http404(f"An experiment has these files: {', '.join(FILES)}.")
+    files = files_of(experiment)
+    if name not in files:
+        raise Http404(f"This experiment has these files: {', '.join(files)}.")
     suffix = name.rpartition(".")[2]
     narrowing = [cell_ids] if name in ("runs.csv", "turns.csv") else [measure] if suffix == "svg" else []
     try:
-        lines = FILES[name](experiment, *narrowing)
+        lines = files[name](experiment, *narrowing)
     except NoFigure as error:
         raise Http404(str(error)) from None
     disposition = content_disposition_header(True, f"{experiment.id}-{name}") or ""

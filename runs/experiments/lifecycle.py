@@ -28,7 +28,6 @@ from runs.experiments.wording import counted
 from runs.models import Run
 from runs.spec.budgets import Budget, Dollars, budget_fields, in_units_of
 from runs.spec.errors import Problem, SpecError
-from runs.spec.members import kind_of
 from runs.spec.server_config import Operator, load_operator
 
 
@@ -40,9 +39,14 @@ def approved_design(plan: Plan, *, trusted: bool) -> Design:
     """The design as it would be stored. Raises SpecError if it may not run here."""
     operator = load_operator()
     check_design_trust(plan.design, plan.folder, operator, trusted=trusted)
-    if problem := _unpriced_problem(plan.design, plan.budget, operator):
-        raise SpecError([Problem("budget", problem)])
     design = _with_operators_seeds(plan.design, operator) if plan.design.repeats > 1 else plan.design
+    return with_definitions(design, plan.budget, operator)
+
+
+def with_definitions(design: Design, budget: Budget | None, operator: Operator) -> Design:
+    """Freezes what the operator's names stand for. Raises SpecError if the budget could not hold."""
+    if problem := _unpriced_problem(design, budget, operator):
+        raise SpecError([Problem("budget", problem)])
     return replace(design, definitions=digests_now(names_used(design), operator))
 
 
@@ -72,13 +76,22 @@ def create_experiment(
     plan: Plan, project: Project, *, by: User | None = None, trusted: bool = False
 ) -> Experiment:
     """Stores the design and its cells. Hand it to `tasks.enqueue`, or work on it with `workers.work`."""
-    design = approved_design(plan, trusted=trusted)
+    return store_experiment(
+        replace(plan, design=approved_design(plan, trusted=trusted)), project, by, trusted
+    )
+
+
+def store_experiment(plan: Plan, project: Project, by: User | None, trusted: bool) -> Experiment:
+    """Stores a plan whose design has been approved."""
+    design = plan.design
     with transaction.atomic():
         experiment = Experiment.objects.create(
             project=project,
             created_by=by,
             trusted=trusted,
-            simulated=any(kind_of(member).simulated for arm in design.arms for member in arm.run["members"]),
+            simulated=any(
+                member.declared.simulated for spec in design.arm_specs() for member in spec.members
+            ),
             folder=plan.folder,
             **budget_fields(plan.budget),
             definitions=as_accepted(names_used(design), load_operator()),

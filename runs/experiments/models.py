@@ -45,6 +45,9 @@ class Experiment(models.Model):
     restored = models.BooleanField(
         default=False, help_text="From another server's export, so never run here."
     )
+    subject = models.CharField(
+        max_length=32, blank=True, db_index=True, help_text="For an attribution, the id of what it explains."
+    )
     source_digest = models.CharField(max_length=200, blank=True, help_text="Of the file that was imported.")
 
     design_text = models.TextField(help_text="Canonical JSON, kept as text because it is hashed.")
@@ -100,6 +103,7 @@ class Experiment(models.Model):
             "design_text": design.text,
             "design_hash": design.digest,
             "size": design.size,
+            "subject": getattr(design, "subject_id", ""),
         }
 
     @property
@@ -128,12 +132,12 @@ class Experiment(models.Model):
     @cached_property
     def design_as_frozen(self) -> "Design | None":
         """With its withheld parts in place: never show it. None if it came from an export without them."""
-        from runs.experiments.design import Design
+        from runs.experiments.special import read_design
 
         if not self.withheld_design:
             return self.design
         withheld = WithheldDesign.from_json(self.withheld_design)
-        return Design.from_json(withheld.stored) if withheld.is_whole else None
+        return read_design(withheld.stored) if withheld.is_whole else None
 
     @cached_property
     def design_seal(self) -> str:
@@ -141,9 +145,9 @@ class Experiment(models.Model):
 
     @cached_property
     def design(self) -> "Design":
-        from runs.experiments.design import Design
+        from runs.experiments.special import read_design
 
-        return Design.from_json(orjson.loads(self.design_text))
+        return read_design(orjson.loads(self.design_text))
 
 
 class Cell(models.Model):

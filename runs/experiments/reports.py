@@ -15,6 +15,7 @@ from runs.experiments.measuring import remeasure_old_cells
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.outcomes import VOID_RUNS, Observation, Outcome, measure_named
 from runs.experiments.quality import LOSSES
+from runs.experiments.special import reporter_of
 from runs.experiments.wording import counted, in_a_list
 from runs.record.faults import faults_of
 from runs.record.results import closing_error
@@ -40,13 +41,14 @@ def summary_json(experiment: Experiment) -> Json:
 
 
 def report(experiment: Experiment) -> Json:
+    figures, reporter = figures_of(experiment), reporter_of(experiment)
+    results = reporter.results(experiment, figures) if reporter else figures | {"notes": notes(experiment)}
     return {
         **summary_json(experiment),
-        **figures_of(experiment),
+        **results,
         "runs": list(experiment.cells.exclude(run=None).values_list("run_id", flat=True)),
         "attempts": list(attempts_of(experiment).values_list("run_id", flat=True)),
         "extractors": extractors_of(experiment),
-        "notes": notes(experiment),
     }
 
 
@@ -64,7 +66,7 @@ def bring_up_to_date(experiment: Experiment) -> None:
         stored = {
             "figures_text": orjson.dumps(figures).decode(),
             "figures_revision": experiment.revision,
-            "headline": figures["verdict"]["headline"],
+            "headline": "" if experiment.subject else figures["verdict"]["headline"],
         }
         vars(experiment).update(stored)
         Experiment.objects.filter(pk=experiment.pk, figures_revision__lte=experiment.revision).update(
@@ -98,6 +100,8 @@ def mark_stale(runs: Iterable[str]) -> None:
 
 
 def fresh_figures(experiment: Experiment) -> Json:
+    if reporter := reporter_of(experiment):
+        return reporter.figures(experiment)
     from runs.experiments.analysis import analyse
 
     design = experiment.design

@@ -6,10 +6,11 @@ from django.template.loader import render_to_string
 
 from boards.posts import Head
 from runs.experiments import presentation
-from runs.experiments.downloads import FILES
+from runs.experiments.downloads import files_of
 from runs.experiments.measuring import remeasure_old_cells
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import report
+from runs.experiments.special import reporter_of
 from runs.experiments.svg import svg_figures
 from runs.export.derived import REPORT
 from runs.export.description import DescribedAttempt, DescribedCell, Description
@@ -28,7 +29,7 @@ def write_experiment(experiment: Experiment, folder: Path) -> Head:
     finished = [cell for cell in cells if cell.status == Cell.Status.FINISHED]
     write_text(folder / EXPERIMENT, [_description(experiment, cells).model_dump_json(indent=1), "\n"])
     for name in RESULTS:
-        write_text(folder / name, FILES[name](experiment))
+        write_text(folder / name, files_of(experiment)[name](experiment))
     write_text(folder / REPORT, [_report(experiment, finished)])
     runs = [cell.run for cell in finished if cell.run]
     runs += [attempt.run for cell in cells for attempt in cell.attempts.all()]
@@ -53,6 +54,8 @@ def _described(cell: Cell) -> DescribedCell:
 
 
 def _report(experiment: Experiment, finished: list[Cell]) -> str:
+    if reporter := reporter_of(experiment):
+        return render_to_string(reporter.export_template, reporter.context(experiment))
     figures = report(experiment)
     contrasts = [row for row in figures["contrasts"] if row["measure"] == figures["primary"]]
     context = {

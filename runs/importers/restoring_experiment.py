@@ -14,6 +14,7 @@ from boards.text import storable
 from runs.experiments.design import Design
 from runs.experiments.measuring import measure
 from runs.experiments.models import Attempt, Cell, Experiment
+from runs.experiments.special import read_design
 from runs.experiments.spending import charge, paid_in
 from runs.export.checking import MALFORMED
 from runs.export.description import DescribedCell, Description, read_description
@@ -77,6 +78,8 @@ class ExperimentRestoration:
             with transaction.atomic():
                 experiment.save(force_insert=True)
                 Cell.objects.bulk_create(cells, batch_size=1000)
+                if experiment.subject:
+                    Run.objects.filter(cells__experiment=experiment).update(is_sample=True)
                 Attempt.objects.bulk_create(
                     Attempt(cell=cell, run_id=attempt.run, head=attempt.head)
                     for cell, described_cell in zip(cells, described.cells, strict=True)
@@ -103,7 +106,7 @@ class ExperimentRestoration:
 
 def _design_in(folder: Path, described: Description) -> Design:
     try:
-        design = Design.from_json(orjson.loads((folder / DESIGN).read_bytes()))
+        design = read_design(orjson.loads((folder / DESIGN).read_bytes()))
         places = {(cell.task, cell.arm, cell.repeat) for cell in described.cells}
         if (
             (described.sealed_design or design.digest == described.design_hash)

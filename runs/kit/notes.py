@@ -17,11 +17,19 @@ class Notes:
 
     labels: list[str] = field(default_factory=list)
     comments: int = 0
+    decisive: bool = False
+    """An attribution found that the run's answer hangs on this post."""
+
+    def add(self, other: "Notes") -> None:
+        self.labels += other.labels
+        self.comments += other.comments
+        self.decisive |= other.decisive
 
 
 def notes_on(run: Run, which: Q) -> dict[int, Notes]:
     """Returns the notes by post number. `which` is a condition on `post`."""
     found: dict[int, Notes] = {}
     for notes_in in hooked("post_notes"):
-        found |= notes_in(run, which)
+        for post, notes in notes_in(run, which).items():
+            found.setdefault(post, Notes()).add(notes)
     return found

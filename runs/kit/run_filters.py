@@ -1,6 +1,6 @@
 """The ways of narrowing a list of runs."""
 
-from typing import Any
+from typing import Any, cast
 
 import django_filters as filters
 from django.db.models import Q, QuerySet
@@ -26,6 +26,7 @@ SOURCES = {
     "single": ("Not in an experiment", Q(cells=None, attempts=None)),
     "imported": ("Imported", Q(imported=True)),
     "simulated": ("Simulated", Q(simulated=True)),
+    "samples": ("Attributions' replays", Q(is_sample=True)),
 }
 
 
@@ -57,6 +58,12 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     class Meta:
         model = Run
         fields: list[str] = []
+
+    def filter_queryset(self, queryset: QuerySet[Run]) -> QuerySet[Run]:
+        """Leaves out attributions' replays, which would flood the list, unless they are asked for."""
+        if self.form.cleaned_data.get("source") != "samples":
+            queryset = queryset.filter(is_sample=False)
+        return cast(QuerySet[Run], super().filter_queryset(queryset))
 
     def labelled(self, runs: QuerySet[Run], _name: str, label: str) -> QuerySet[Run]:
         carrying = Q(pk__in=[])

@@ -32,6 +32,7 @@ class Run(Leased):
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="runs")
     created_at = models.DateTimeField(auto_now_add=True)
     trusted = models.BooleanField(default=False, help_text="Its spec came from the command line.")
+    is_sample = models.BooleanField(default=False, help_text="One of an attribution's many replays.")
     imported = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True, help_text="When an open run meets its next time bound.")
     queued_at = models.DateTimeField(null=True, help_text="If set, a worker takes it whenever it is free.")

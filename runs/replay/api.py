@@ -84,7 +84,7 @@ class Replays(ApiView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, run_id: str) -> Response:
         """The replays and forks of a run, newest first."""
-        page = self.paginate_queryset(runs_for(self.user).filter(replay__source=self.run()))
+        page = self.paginate_queryset(runs_for(self.user).filter(replay__source=self.run(), is_sample=False))
         return self.get_paginated_response([run_line_json(run) for run in page or ()])
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -129,6 +130,14 @@ def check_source(source: Run) -> None:
 
 def create_replay(plan: Plan, *, by: User | None = None) -> Run:
     """Stores the replay without starting it, as `create_run` does."""
+    with creating_replay(plan, by=by) as (run, _):
+        audit("run_replayed", by, run=run, source=plan.source.id)
+    return run
+
+
+@contextmanager
+def creating_replay(plan: Plan, *, by: User | None = None) -> Iterator[tuple[Run, Writer]]:
+    """`create_replay`, for callers that add entries or rows of their own in the same transaction."""
     source = plan.source
     # The plan has checked every seat that may be called. The others only describe the record.
     with creating_run(plan.spec, source.project, by=by, trusted=True) as (run, board):
@@ -137,12 +146,11 @@ def create_replay(plan: Plan, *, by: User | None = None) -> Run:
         link = {"source": source.id, "source_head": Board.objects.get(pk=source.id).head.as_json()}
         terms = board.append("replay", {**link, **plan.terms.as_json(), "at_most": plan.cost.as_json()})
         Replay.objects.create(run=run, source=source)
-        audit("run_replayed", by, run=run, source=source.id)
         if scripts_withheld(source.id):
             withhold_as_source_does(board, [SPEC_SEQ], scripts_in_terms(terms))
         if source.declared.lockstep:
             _keep_seed_withheld(board, source)
-    return run
+        yield run, board
 
 
 @transaction.atomic

@@ -34,6 +34,8 @@ class Filters:
     kind: str = ""
     outcome: str = ""
     label: str = ""
+    leaves_out_samples: bool = False
+    """An attribution's replays would repeat each hit many times. Withholding must find them all the same."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +79,8 @@ def _candidates(
     if not allowed:
         return
     runs = Run.objects.filter(project__in=allowed)
+    if filters.leaves_out_samples and not filters.run:
+        runs = runs.filter(is_sample=False)
     if filters.outcome:
         runs = runs.filter(OUTCOMES[filters.outcome][1])
     columns = {"board_id": filters.run, "author": filters.member, "kind": filters.kind}

@@ -43,5 +43,6 @@ class SearchForm(forms.Form):
         terms = parse(chosen["q"])
         if not (terms or chosen["label"] or chosen["member"]):
             return None
-        filters = Filters(**{field.name: chosen[field.name] for field in fields(Filters)})
+        given = {field.name: chosen[field.name] for field in fields(Filters) if field.name in chosen}
+        filters = Filters(**given, leaves_out_samples=True)
         return search(user, terms, filters, before=chosen["before"], limit=chosen["limit"] or PAGE)

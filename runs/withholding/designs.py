@@ -18,6 +18,7 @@ from boards.reading import records
 from runs.experiments.design import Design, Place
 from runs.experiments.models import Experiment
 from runs.experiments.sealed_design import WithheldDesign
+from runs.experiments.special import read_design
 from runs.models import Run
 from runs.record.frozen_spec import SPEC_SEQ
 from runs.spec.errors import SpecError
@@ -159,7 +160,7 @@ class DesignSubject:
             is_told_apart = is_compared(path) or _LABEL.match(path)
             stand_ins[path] = numbers.stand_in_for(detail) if is_told_apart else stand_in_for(path, detail)
         withheld = WithheldDesign(self.withheld.sealed, stand_ins)
-        design = Design.from_json(orjson.loads(withheld.shown_text))
+        design = read_design(orjson.loads(withheld.shown_text))
         self._check_readable(design, paths)
         Experiment.objects.filter(pk=self.experiment.pk).update(
             withheld_design=withheld.as_json(),

@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 
 from boards.models import Project
+from runs.attribution import demo as attribution
 from runs.experiments import demo as experiments
 from runs.goals import demo as goals
 from runs.importers import demo as imports
@@ -18,6 +19,7 @@ def fill_archive(project: Project, user: User) -> None:
     imports.add_to_demo(project)
     traces.add_to_demo(project)
     goals.add_to_demo(project)
+    attribution.add_to_demo(project)
     finished_swarm("disagrees", project)
     replay.add_to_demo(project, finished_swarm("wrong", project))
     review.add_to_demo(project, user)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from io import StringIO
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, Literal, cast, overload
 
 import pandas as pd
 from django.template.loader import render_to_string
@@ -22,6 +22,7 @@ from runs.experiments.preview import preview
 from runs.experiments.reports import report
 from runs.experiments.svg import svg_figure
 from runs.experiments.terminal import print_report
+from swarmboard.library.attributions import Attribution
 from swarmboard.library.frames import frame
 from swarmboard.library.inputs import Spec, plain_spec, progress_console, spec_path
 from swarmboard.library.session import blocking
@@ -140,9 +141,13 @@ def experiment(  # type: ignore[misc]
             launching.resume(stored, plan, settings)
         if not launching.see_through(stored, console):
             raise KeyboardInterrupt(f"To carry on: swarmboard.experiment(resume={stored.id!r})")
-        return Study(stored)
+        return cast(Study, study_of(stored))
 
     return carry_out()
+
+
+def study_of(stored: Experiment) -> Study | Attribution:
+    return Attribution(stored) if stored.subject else Study(stored)
 
 
 def _plan(spec: Spec) -> Plan:

@@ -104,3 +104,32 @@ def test_the_form_rewrites_a_post_in_the_persons_name(signed_in):
 def test_the_command_drops_a_post(transactional_db):
     replay = swarmboard_json("replay", abc().id, "--drop", "p3", "--trust")
     assert [post["from"] for post in replay["posts"]] == ["runner", "a", "c", "a", "b", "c"]
+
+
+def test_a_muted_member_still_reads_and_votes_but_nobody_is_handed_its_posts(source, models):
+    replay = replayed(source, intervention=Intervention(mute=["b"]))
+
+    own = [post for post in all_posts(replay.id) if post.author == "b"]
+    assert [post.vote for post in own] == ["b"] * 3
+    for post in own:
+        assert post.text.split()[-1] not in everything_sent(models, "a") + everything_sent(models, "c")
+    assert post_by(replay, "a", 2).text.split()[-1] in everything_sent(models, "b")
+    assert all(post.reused for post in all_posts(replay.id) if post.round == 1)
+
+
+def test_muting_from_a_round_leaves_the_earlier_posts_readable(source, models):
+    replay = replayed(source, intervention=Intervention(mute=["b"]), from_round=2)
+
+    assert post_by(replay, "b", 1).text.split()[-1] in everything_sent(models, "a")
+    assert post_by(replay, "b", 2).text.split()[-1] not in everything_sent(models, "a")
+
+
+def test_where_members_speak_in_turn_only_those_after_the_post_are_asked_again(models):
+    models.answer = echo
+    source = finished_run(*map(models.member, "abc"), order="in-turn", rounds=1)
+    models.calls.clear()
+
+    replay = replayed(source, intervention=Intervention(drop="p2"), fresh=True)
+
+    assert [call.model for call in models.calls] == ["c"]
+    assert [post.author for post in all_posts(replay.id)] == ["a", "c"]

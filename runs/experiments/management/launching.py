@@ -61,7 +61,7 @@ def see_through(experiment: Experiment, console: Console, *, queue: bool = False
     if not experiment.running:
         return True
     console.print(f"Experiment {experiment.id}: {public_url()}{experiment.get_absolute_url()}")
-    for warning in warnings(experiment.design, experiment.spending_limit):
+    for warning in () if experiment.subject else warnings(experiment.design, experiment.spending_limit):
         console.print(warning, style="yellow")
     if queue:
         tasks.enqueue(experiment)

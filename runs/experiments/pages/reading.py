@@ -20,6 +20,7 @@ from runs.experiments.outcomes import FILTERS, measure_named
 from runs.experiments.pages.grid import grid_rows, tasks_that_differ
 from runs.experiments.reports import figures_of, notes
 from runs.experiments.selection import Selection, cells_with_ids
+from runs.experiments.special import reporter_of
 from runs.record.counting import load_spellings
 
 PER_PAGE = 50
@@ -44,7 +45,9 @@ def experiment_list(request: HttpRequest) -> HttpResponse:
     return render(request, "experiments/list.html", context)
 
 
-def _tab(request: HttpRequest, experiment: Experiment, tab: str, context: dict[str, Any]) -> HttpResponse:
+def _tab(
+    request: HttpRequest, experiment: Experiment, tab: str, context: dict[str, Any], template: str = ""
+) -> HttpResponse:
     design = experiment.design
     shared = {
         "experiment": experiment,
@@ -58,12 +61,14 @@ def _tab(request: HttpRequest, experiment: Experiment, tab: str, context: dict[s
         "tabs": TABS,
         "tab": tab,
     }
-    return render(request, f"experiments/{tab}.html", shared | context)
+    return render(request, template or f"experiments/{tab}.html", shared | context)
 
 
 @require_safe
 def report_tab(request: HttpRequest, experiment_id: str) -> HttpResponse:
     experiment = experiment_for(request.user, experiment_id)
+    if reporter := reporter_of(experiment):
+        return _tab(request, experiment, "report", reporter.context(experiment), reporter.page_template)
     figures = figures_of(experiment) if experiment.finished else {"measures": [], "primary": None}
     asked = request.GET.get("measure")
     measure: str = asked if asked and asked in figures["measures"] else figures["primary"]

@@ -24,7 +24,12 @@ class Command(SwarmboardCommand):
     def handle(self, *args: Any, project: str, status: str | None, limit: int | None, **options: Any) -> None:
         if limit is not None and not 0 < limit < 2**31:
             raise BadInput("--limit: give a number above zero.")
-        runs = project_named(project).runs.select_related("board").order_by("-created_at")
+        runs = (
+            project_named(project)
+            .runs.filter(is_sample=False)
+            .select_related("board")
+            .order_by("-created_at")
+        )
         runs = runs.filter(status=status) if status else runs
         if self.json:
             self.print_json([run_line_json(run) for run in runs[:limit]])

@@ -5,11 +5,13 @@ from html import escape
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.utils.safestring import SafeString, mark_safe
 
 from boards.posts import Posted, is_member, post_number
 from runs.access import posts_to_show
 from runs.kit.colours import member_colour
+from runs.kit.notes import notes_on
 from runs.kit.tab import RunTab
 from runs.meeting.ancestry import Ancestry
 from runs.meeting.graph import Layout
@@ -34,6 +36,8 @@ class GraphTab(RunTab):
         page = pages.get_page(self.request.GET.get("page", default))
         layout = Layout(ancestry, posts_to_show(self.run, list(page)), self.run.members)
         self.colours = {name: member_colour(name, self.run.members) for name in layout.lanes}
+        notes = notes_on(self.run, Q(pk__in=[]))
+        self.decisive = {number for number in notes if notes[number].decisive}
         # Choosing a post changes only its cone, so the script asks for no more.
         whole = "Graph-Cone-Only" not in self.request.headers
         return {
@@ -55,6 +59,7 @@ class GraphTab(RunTab):
             "cited": layout.path(cited=True),
             "read": layout.path(cited=False),
             "nodes": _markup(links),
+            "decisive": [layout.points[number] for number in self.decisive if number in layout.points],
         }
 
     def cone(self, ancestry: Ancestry, layout: Layout, post: Posted) -> dict[str, Any]:

@@ -35,6 +35,13 @@ class PostForm(forms.Form):
         self.run, self.post, self.by = run, post, by
         self.fields["change"].choices = choices  # type: ignore[attr-defined]
 
+    def clean(self) -> None:
+        typed, shown = (
+            " ".join(fields.get("text", "").split()) for fields in (self.cleaned_data, self.initial)
+        )
+        if self.cleaned_data.get("change") != "rewrite" and typed not in ("", shown):
+            self.add_error("change", f"You changed the text. Choose Rewrite {self.post.id} to use it.")
+
     @property
     def asked(self) -> dict[str, Any]:
         """The arguments of `plan_replay`, from what was sent or else from what the form opens with."""

@@ -21,4 +21,8 @@ def replayable(run: Run) -> bool:
 
 @register.filter
 def latest_replays(run: Run) -> list[Replay]:
-    return list(Replay.objects.filter(source=run).select_related("run").order_by("-run__created_at")[:LISTED])
+    return list(
+        Replay.objects.filter(source=run, run__is_sample=False)
+        .select_related("run")
+        .order_by("-run__created_at")[:LISTED]
+    )

@@ -1,15 +1,11 @@
 from argparse import ArgumentParser
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from boards.text import quoted
-from runs.experiments.management.base import experiment_named
-from runs.experiments.models import Experiment
+from runs.experiments.management.base import run_or_experiment_named
 from runs.export.destination import export_to, ready_folder
-from runs.kit.commands import BadInput, SwarmboardCommand, run_named
+from runs.kit.commands import SwarmboardCommand
 from runs.kit.terminal import harmless
-from runs.models import Run
 
 
 class Command(SwarmboardCommand):
@@ -20,17 +16,10 @@ class Command(SwarmboardCommand):
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")
 
     def handle(self, *args: Any, target: str, out: Path, **options: Any) -> None:
-        subject = _named(target)
+        subject = run_or_experiment_named(target)
         ready_folder(out, subject)
         head = export_to(subject, out)
         if self.json:
             self.print_json({"id": subject.id, "out": str(out), "head": head.as_json()})
         else:
             self.say(harmless(f"Exported to {out}\nHead: {head.hash}"))
-
-
-def _named(target: str) -> Run | Experiment:
-    for find in (run_named, experiment_named):
-        with suppress(BadInput):
-            return find(target)
-    raise BadInput(f"There is no run or experiment {quoted(target)}. `swarmboard list` shows the runs' ids.")

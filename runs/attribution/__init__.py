@@ -1,0 +1,1 @@
+"""Who decided it? Measures each member's effect on the outcome by sampling replays."""
