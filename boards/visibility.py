@@ -83,11 +83,13 @@ class Visibility:
 
     def _count(self, reader: str, after: int, end: int) -> int:
         feeds, own = self._feeds(reader)
-        return sum(len(_within(feed, after, end)) for feed in feeds) - len(_within(own, after, end))
+        return sum(len(_within(feed, after, end)) for feed in feeds if feed) - len(_within(own, after, end))
 
     def _numbers(self, reader: str, after: int, end: int) -> Iterator[int]:
         feeds, _ = self._feeds(reader)
-        numbers = merge(*(map(feed.__getitem__, _within(feed, after, end)) for feed in feeds))
+        unread = [map(feed.__getitem__, _within(feed, after, end)) for feed in feeds if feed]
+        # Most boards have no mail, and merging one list would double the cost of a delivery.
+        numbers = unread[0] if len(unread) == 1 else merge(*unread)
         return (number for number in numbers if self.authors[number - 1] != reader)
 
 
