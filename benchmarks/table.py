@@ -93,6 +93,7 @@ def _rows(figures: Figures) -> Iterator[Race | Limit | Floor]:
         "30 instant members, 2,010 messages", "swarm_messages_per_s", "AutoGen", "autogen_messages_per_s", 2
     )
     yield Limit("That run on disk", ("swarm_disk_mb",), 20)
+    yield Limit("A ring of 1,000 members against one of 250", ("ring_1000_to_250",), 5)
     yield Limit("Pages and lists at 1,000,000 posts against 10,000, the worst", lists, 2)
     yield Limit("Searches likewise, the worst", searches, 5)
     yield Limit("A run of 10,000 posts in Chromium, the slowest tab", tabs, 1000)

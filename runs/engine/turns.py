@@ -23,6 +23,7 @@ from runs.record.transcript import Call, Transcript, reply_facts, reply_texts
 from runs.spec.arrangement import seating_of
 from runs.spec.members import ModelSpec
 from runs.spec.private_addresses import without_private_addresses
+from runs.spec.run import RunSpec
 from runs.system.address import public_url
 
 FAILURES_TO_DROP = 3
@@ -105,7 +106,11 @@ class Turns:
         return board.deliver(name, conversation.cursor, limit)
 
     def opening(self) -> str:
-        return prompts.brief(self.spec)
+        return prompts.brief(self.seated_spec())
+
+    def seated_spec(self) -> RunSpec:
+        """Returns the spec with the members as they are now. In a fork they change with the round."""
+        return self.spec.model_copy(update={"members": list(self.seats.values())})
 
     def resume(self, board: Writer) -> None:
         """Makes again the calls that an earlier driver began and did not live to record."""

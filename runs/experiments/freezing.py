@@ -161,7 +161,7 @@ def _check_size(design: Design) -> None:
 def _check_tasks(design: Design) -> None:
     """Tasks that differ only in their goals fit alike, if the longest one does."""
     by_length = sorted(enumerate(design.tasks), key=lambda pair: (len(pair[1]["goal"]), -pair[0]))
-    kinds = {repr([task.get(key) for key in ("gold", "options", "workspace")]): at for at, task in by_length}
+    kinds = {_what_must_fit(task): index for index, task in by_length}
     for index in sorted(kinds.values()):
         task = design.tasks[index]
         for arm in range(len(design.arms)):
@@ -169,6 +169,11 @@ def _check_tasks(design: Design) -> None:
                 design.run_spec(Place(index, arm, 1))
             except SpecError as error:
                 _refuse("tasks", f"the task {task['id']!r} does not fit the run: {error.problems[0]}")
+
+
+def _what_must_fit(task: Mapping[str, Any]) -> str:
+    columns = sorted(task.get("values", ()))
+    return repr([columns, *(task.get(key) for key in ("gold", "options", "workspace"))])
 
 
 def _with_files(design: Design, spec: ExperimentSpec, folder: Path) -> Design:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from boards.text import listed
 from runs.engine.estimates import Estimate, as_range, estimate_run
 from runs.engine.servers import servers_of
 from runs.experiments.design import Design, Place
@@ -95,6 +96,8 @@ def warnings(design: Design, budget: Budget | None) -> Iterator[str]:
     specs = design.arm_specs()
     tasks, with_gold = len(design.tasks), sum("gold" in task for task in design.tasks)
     yield from warnings_on_tasks(design)
+    if told := [arm.name for arm, spec in zip(design.arms, specs, strict=True) if spec.uses_gold]:
+        yield f"A member is given the gold answer in: {listed(told)}. Those runs are marked."
     if tasks < FEWEST_USEFUL_TASKS:
         yield f"With {counted(tasks, 'task')} no difference can be shown, however many repeats there are."
     if 0 < with_gold < tasks:

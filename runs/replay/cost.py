@@ -67,12 +67,14 @@ def stints_of(source: Run, seats: Iterable[Seat], terms: Terms) -> Iterator[Stin
     # A model hears, within its turn, whether it got a key and which id a tool gave its post.
     contended = Entry.objects.filter(board_id=source.id, type="key").exists()
     spec = source.spec
+    # Who votes, and when, decides whether members are told that agreement ends the run.
+    rewords_the_goal = any(swap.field in ("votes", "speaks") for swap in terms.swaps)
     kept = _kept_in_first_round(source, terms)
     for last in seats:
         name, at_first = last["name"], terms.seat_in(first, last)
         reads_this_round = spec.order != "together" or at_first.get("speaks") == "last"
         hears_others = contended or reads_this_round or at_first.get("tools", False)
-        changed = terms.fresh or cut_short or name in terms.swapped
+        changed = terms.fresh or cut_short or rewords_the_goal or name in terms.swapped
         start = first if changed or (hears_others and not source.declared.lockstep) else first + 1
         if name in kept and at_first.get("speaks") != "last":
             start = first + 1

@@ -10,8 +10,10 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from boards.models import Role
 from runs.access import projects_for, signed_in
+from runs.engine.first_prompts import FirstPrompt, first_prompts
 from runs.experiments import actions
 from runs.experiments.access import experiment_for
+from runs.experiments.design import Design
 from runs.experiments.forms import MOST_UPLOAD_BYTES, ExperimentForm, read_budget
 from runs.experiments.lifecycle import CannotResume
 from runs.experiments.pages.starters import starters
@@ -20,6 +22,7 @@ from runs.spec.errors import SpecError
 from runs.spec.server_config import load_operator
 
 RUNS_PREVIEWED = 8
+ARMS_PREVIEWED = 8
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -37,13 +40,20 @@ def new_experiment(request: HttpRequest) -> HttpResponse:
         try:
             if "dry_run" not in request.POST:
                 return redirect(actions.start(signed_in(request), form.plan(), form.cleaned_data["project"]))
-            context["preview"] = preview(form.plan(), trusted=False, listed=RUNS_PREVIEWED)
+            plan = form.plan()
+            context["preview"] = preview(plan, trusted=False, listed=RUNS_PREVIEWED)
+            context["first_prompts"] = _first_prompts_by_arm(plan.design)
         except SpecError as error:
             form.show(error)
     return render(request, "experiments/new.html", context | {"form": form})
 
 
 new_experiment.max_body_bytes = MOST_UPLOAD_BYTES  # type: ignore[attr-defined]
+
+
+def _first_prompts_by_arm(design: Design) -> list[tuple[str, list[FirstPrompt]]]:
+    arms = zip(design.arms[:ARMS_PREVIEWED], design.arm_specs(), strict=False)
+    return [(arm.name, prompts) for arm, spec in arms if (prompts := first_prompts(spec))]
 
 
 @require_POST

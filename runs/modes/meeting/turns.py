@@ -81,7 +81,7 @@ class MeetingTurns(Turns):
 
     def opening(self) -> str:
         """The goal is not repeated here: it is the seed post."""
-        return voting_rules(self.spec)
+        return voting_rules(self.seated_spec())
 
 
 def draft_in(call: Call, tool: int | None) -> dict[str, Any] | None:

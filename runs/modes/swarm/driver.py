@@ -98,7 +98,7 @@ class SwarmDriver(Driver):
         spec, round = self._schedule.spec, board.state.round or 0
         if self._seated_for is not self.turns:
             self._seated_for = self.turns
-            spec = self.spec.model_copy(update={"members": list(self.turns.seats.values())})
+            spec = self.turns.seated_spec()
             self._takes_the_floor = takes_the_floor(spec)
             if (seating := seating_of(spec).as_json()) != board.state.seating.as_json():
                 board.append("reseated", {"seating": seating})

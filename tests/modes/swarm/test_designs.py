@@ -319,3 +319,10 @@ def test_cones_and_the_graph_follow_who_read_whom():
     assert [cone(post) for post in ancestry.posts] == [{"m1"}, {"m1", "m2"}, {"m1", "m3"}]
     hub, second, third = (x for x, _ in Layout(ancestry, ancestry.posts, run.members).points.values())
     assert hub < second == third
+
+
+def test_a_fork_that_changes_who_votes_keeps_the_prompts_of_the_rounds_before(server):
+    source = run_models(server, "ann bob", rounds=2)
+    server.calls.clear()
+    fork = replayed(source, {"bob": {"votes": False}}, from_round=2)
+    assert (server.calls, said(fork), fork.answer) == ([], said(source), "7")
