@@ -41,7 +41,7 @@ _COMMAND = re.compile(r"\\(?:begin|end)\{\w+\}|\\[a-z]+")
 _MATHEMATICAL = re.compile(r"[\d\\]|[+^] ?\w")
 # Words, times, bases, dates, ranges and spaced digits would all be taken for arithmetic.
 _NOT_ARITHMETIC = re.compile(r"[a-z]{4}|(?<![\w^])[a-z]{2,3} | [a-z]{2,3}\b|:|\d ?_|\d \d|\.\d+\.|[^ -~]")
-_DATE_OR_RANGE = re.compile(r"\d+(?:-\d+)+|\d+/\d+/\d+|[a-z]+-?\d+")
+_DATE_OR_RANGE = re.compile(r"\d+(?:-\d+)+|\d+/\d+/\d+|[a-z]\d+|[a-z]{2,}-?\d+")
 
 
 class TooHard(Exception):

@@ -35,9 +35,12 @@ def normalise_answer(answer: str, rule: VoteRule) -> str | None:
 def type_for(gold: str) -> AnswerType:
     """The type under which answers should be compared with a gold answer, going by how it is written."""
     bare = _bare(gold, "math")
-    if re.fullmatch(r"-?[$€£]?-?[\d., /]*\d ?%?", bare) and read_number(bare) is not None:
+    # Words after a number are its units where LaTeX sets them apart. "12 Monkeys" is a title.
+    has_units = re.search(r"\d\s*(?:\\[,; ]|~)?\s*\\(?:text|mbox|mathrm)", gold)
+    is_a_figure = has_units or re.fullmatch(r"-?[$€£]?-?[\d., /]*\d ?[%°]?", bare)
+    if is_a_figure and read_number(bare) is not None:
         return "number"
-    return "math" if as_latex(bare) and re.search(r"[\\^√π+=]|\d[a-z,]", bare) else "text"
+    return "math" if as_latex(bare) and re.search(r"[-\\^√π+=/]|\d[a-z,]", bare) else "text"
 
 
 def is_mathematics(gold: str) -> bool:

@@ -7,4 +7,4 @@ def final_answer(solution: str) -> str:
     r"""What follows `####`, as in GSM8K, or the last `\boxed{…}`, as in MATH, or else the whole text."""
     if "####" in solution:
         return solution.rpartition("####")[2].strip()
-    return (last_box(solution) or solution).strip()
+    return " ".join((last_box(solution) or "").split()) or solution.strip()

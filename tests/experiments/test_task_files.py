@@ -7,6 +7,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from boards.votes import parse_vote
 from runs.experiments.forms import plan_from_uploads
 from runs.experiments.freezing import freeze
 from runs.experiments.preview import preview
@@ -129,6 +130,28 @@ def test_math_loads_from_its_folder_and_is_scored_by_value(db, tmp_path):
         )
     assert tasks(tmp_path / "test", "gold") == [("\\frac{\\sqrt{2}}{2}",), ("\\text{east}",)]
     assert right(tmp_path / "test", "So \\boxed{\\frac{1}{\\sqrt2}}", run={"vote": {"read": "boxed"}}) == 1
+
+
+@pytest.mark.parametrize(
+    ("boxed", "vote"),
+    [
+        ("90^\\circ", "90"),
+        ("5.4 \\text{ cents}", "5.40"),
+        ("15\\mbox{ cm}^2", "15"),
+        ("\\$32,\\!348", "32348"),
+        ("x-1", "-1 + x"),
+        ("\\left( 3, \\frac{\\pi}{2} \\right)", "(3,\\pi/2)"),
+        ("\\begin{pmatrix} -1/3 \\\\\n 2 \\end{pmatrix}", "\\begin{pmatrix}-\\frac13\\\\2\\end{pmatrix}"),
+        ("x \\in [-2,7]", "[-2, 7]"),
+        ("\\text{(C)}", "C"),
+        ("52_8", "52_8"),
+    ],
+)
+def test_the_ways_in_which_math_writes_its_answers(tmp_path, boxed, vote):
+    path = saved(tmp_path, "t.json", {"problem": "Find it.", "solution": f"So $\\boxed{{{boxed}}}$."})
+    (run,) = plan(path).design.arm_specs()
+    assert run.gold is not None
+    assert parse_vote(f"VOTE: {vote}", run.vote_rule) == run.gold
 
 
 @pytest.mark.parametrize(
