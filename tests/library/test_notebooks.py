@@ -1,9 +1,15 @@
 """The Python API in a real Jupyter kernel, whose cells run inside an event loop."""
 
+import json
+import re
+import shutil
+
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import swarmboard
+from tests.support.model_server import ModelServer
 from tests.support.processes import ROOT, environment
 
 ON_A_BOARD = """
@@ -52,3 +58,38 @@ def test_setup_the_board_and_an_interrupt_work_in_a_kernel(execute):
     cells = ["import swarmboard\nswarmboard.setup()", ON_A_BOARD, INTERRUPTED]
     outputs = execute(nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)]))
     assert shown(outputs, "text/plain") == ["True", "40"]
+
+
+def test_the_example_notebook_finds_that_debate_helps_a_model_that_needs_it(execute, tmp_path):
+    rows = (
+        {"question": f"What is {n} plus 1000?", "answer": f"Add them.\n#### {n + 1000:,}"} for n in range(9)
+    )
+    (tmp_path / "test.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+    def right_on_second_thoughts(call):
+        asked = int(re.search(r"What is (\d+)", json.dumps(call.messages))[1])
+        answer = asked + 1000 if any(each["role"] == "assistant" for each in call.messages) else asked
+        return f"So it is \\boxed{{{answer}}}.\nVOTE: {answer}"
+
+    with ModelServer(right_on_second_thoughts) as server:
+        notebook = nbformat.read(ROOT / "examples" / "debate-or-vote.ipynb", as_version=4)
+        outputs = execute(notebook, MODEL="small", MODEL_URL=server.url, SAMPLE="6")
+    assert "Accuracy: 100 points higher with debate than with vote." in shown(outputs, "text/html")[0]
+    assert "Accuracy against tokens" in shown(outputs, "image/svg+xml")[0]
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert "12 of 12 runs" in printed
+    assert r"\begin{tabular}" in printed
+
+
+def test_the_example_spec_gives_both_arms_as_many_turns_on_gsm8k(db, tmp_path):
+    public = ROOT.parent / "shared" / "data" / "tasks" / "gsm8k_first_200.jsonl"
+    if not public.exists():
+        pytest.skip("GSM8K is not here")
+    shutil.copy(public, tmp_path / "test.jsonl")
+    plan = swarmboard.experiment(
+        shutil.copy(ROOT / "examples" / "debate-or-vote.toml", tmp_path), dry_run=True
+    )
+    assert [(arm["name"], arm["runs"], arm["turns"]) for arm in plan["arms"]] == [
+        ("vote", 50, 450),
+        ("debate", 50, 450),
+    ]
