@@ -94,6 +94,9 @@ def print_report(console: Console, report: Mapping[str, Any]) -> None:
         _line(console, f"- {remark}", "dim")
     for note in report["notes"]:
         _line(console, note, "yellow")
+    if report["tokens"]:
+        money = f" and {dollars(report['cost'])}" if report["cost"] else ""
+        _line(console, f"The experiment spent {report['tokens']:,} tokens{money}.", "dim")
     if report["debate"]["results"]:
         _line(console, f"Votes: {report['vote_rule']}.", "dim")
     _line(console, report["url"], "dim")

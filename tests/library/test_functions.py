@@ -108,3 +108,17 @@ def test_bad_input_names_its_cause(db):
 def test_the_manuals_example_runs(tmp_path):
     env = environment(SWARMBOARD_DATA=str(tmp_path / "data"), DATABASE_URL="")
     subprocess.run([sys.executable, "-c", *blocks("python", "python")], env=env, cwd=ROOT, check=True)
+
+
+def test_an_arm_costs_what_it_would_alone_and_the_study_what_was_spent(db):
+    with ModelServer(lambda call: "VOTE: A") as server:
+        member = server.member("ann", price={"input": 1000, "output": 0})
+        arms = [{"name": "short", "rounds": 1}, {"name": "long", "rounds": 2}]
+        tasks = [{"id": "t", "goal": "?", "gold": "A"}]
+        run = {"members": [member], "until": [], "prompts": {"system": "", "first": "{goal}"}}
+        study = swarmboard.experiment({"tasks": tasks, "run": run, "arms": arms})
+    assert len(server.calls) == 2
+    assert [arm["cost"] for arm in study.report["arms"]] == pytest.approx([0.1, 0.2])
+    assert study.turns().cost.tolist() == pytest.approx([0.1] * 3)
+    assert "The experiment spent 220 tokens and $0.20." in str(study)
+    assert "Accuracy against money" in study.figure("spending")
