@@ -63,6 +63,23 @@ class Turns:
         conversation = self.transcript.conversations[name]
         if conversation.turns > self._most_turns:
             raise RuntimeError(f"It gave {name} more turns than the run's rounds and posts allow.")
+        prompt, cursor = self._prompt(board, name, closing_words, attempt)
+        started = {
+            "member": name,
+            "round": board.state.round,
+            "turn": conversation.turns - (attempt > 0),
+            "attempt": attempt,
+            "cursor": cursor,
+            "window": self.spec.window,
+            "prompt": prompt,
+        }
+        self.queue(self.transcript.calls[board.append("turn_started", started).seq])
+
+    def _prompt(
+        self, board: Writer, name: str, closing_words: str, attempt: int
+    ) -> tuple[dict[str, object], int]:
+        """Hands over the new posts. Returns what the call adds to the prompt, and the cursor."""
+        conversation = self.transcript.conversations[name]
         seat, round, wording = self.seats[name], board.state.round, self.wording(board)
         around = None if attempt else wording.own_request(seat, round, is_first=not conversation.calls)
         if around:
@@ -83,16 +100,7 @@ class Turns:
         prompt = {part: value for part, value in prompt.items() if value}
         if (system := wording.system(seat, round)) != (conversation.system or ""):
             prompt["system"] = system
-        started = {
-            "member": name,
-            "round": round,
-            "turn": conversation.turns - (attempt > 0),
-            "attempt": attempt,
-            "cursor": delivery.cursor,
-            "window": self.spec.window,
-            "prompt": prompt,
-        }
-        self.queue(self.transcript.calls[board.append("turn_started", started).seq])
+        return prompt, delivery.cursor
 
     def wording(self, board: Writer) -> Wording:
         if self._wording is None:

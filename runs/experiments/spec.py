@@ -9,8 +9,8 @@ from runs.experiments.outcomes import LABEL, MEASURES
 from runs.experiments.task_spec import MOST_TASKS, Seed, Task, TaskReading
 from runs.spec.budgets import Budget, parse_budget
 from runs.spec.errors import suggest, validated
+from runs.spec.field_types import Answer, Duration, Line, Positive
 from runs.spec.members import CommandLine, Table
-from runs.spec.run import Answer, Duration, Line, Positive
 
 MOST_RUNS = 100_000
 MOST_ARMS = 64

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from boards.votes import pattern_problem
+from runs.spec.field_types import Answer, Line, Positive, Text
 from runs.spec.harness import LARGEST_SEED
 from runs.spec.members import Table
-from runs.spec.run import Answer, Line, Positive, Text
 
 MOST_TASKS = 100_000
 

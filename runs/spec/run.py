@@ -6,35 +6,43 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     SerializerFunctionWrapHandler,
-    StringConstraints,
     ValidationInfo,
-    WithJsonSchema,
     field_validator,
     model_serializer,
     model_validator,
 )
 
-from boards.decisions import MEMBER_PREFIX, PLURALITY, RULES, deciding_member
-from boards.keys import KEY_FORM, is_key
+from boards.decisions import PLURALITY
 from boards.rules import Caps
 from boards.votes import VoteRule, is_mathematics, normalise_answer, pattern_problem
-from runs.formats.typed_float import TypedFloat
 from runs.spec.confinement import Confinement, Paths, Patterns
 from runs.spec.design_rules import prompt_problems
 from runs.spec.errors import Problem, SpecError, suggest, validated
-from runs.spec.harness import HARNESS_MODES, LARGEST_SEED, Initiation, Policy, Routing, Termination
+from runs.spec.field_types import (
+    Answer,
+    DecisionRule,
+    Duration,
+    Key,
+    Line,
+    ModeName,
+    Positive,
+    Seed,
+    TaskValue,
+    Text,
+    as_typed,
+    positive_count,
+)
+from runs.spec.harness import HARNESS_MODES, Initiation, Policy, Routing, Termination
 from runs.spec.members import AnyMember, MemberSpec, ModelChoice, Prompts
-from runs.spec.modes import DESIGN_FIELDS, POLICY_FIELDS, Mode, mode_named, modes_with_field, startable_modes
+from runs.spec.modes import DESIGN_FIELDS, POLICY_FIELDS, Mode, mode_named, modes_with_field
 from runs.spec.rules import conflicts_in
 from runs.spec.shorthand import written_out
 from runs.spec.task_values import with_own_task
-from runs.spec.until import LARGEST_COUNT, Until, parse_duration, parse_until
+from runs.spec.until import Until, parse_duration, parse_until
 
 __all__ = ["JudgeSpec", "Limits", "Problem", "RunSpec", "SpecError", "VoteSpec", "parse_spec", "stored_spec"]
 
@@ -44,79 +52,6 @@ POSTS_A_TURN = 2
 
 _STORED_IF_GIVEN = (*DESIGN_FIELDS, "decide", "edition", "task", "uses_gold")
 _SHAPE_ONLY = {"shape_only": True}
-
-
-def _as_typed(value: object) -> object:
-    if isinstance(value, TypedFloat):
-        return value.typed
-    return str(value) if type(value) in (int, float) else value
-
-
-def _duration(value: object) -> str:
-    text = f"{value}s" if isinstance(value, int | float) else str(value)
-    parse_duration(text)
-    return text
-
-
-def _positive(value: object) -> int:
-    if type(value) is not int or not 0 < value <= LARGEST_COUNT:
-        raise ValueError(
-            f"must be a whole number above zero, not {value!r:.60}; leave it out for the default"
-        )
-    return value
-
-
-def _seed(value: object) -> int:
-    if type(value) is not int or not 0 <= value <= LARGEST_SEED:
-        raise ValueError(f"must be a whole number from 0 to {LARGEST_SEED}, not {value!r:.60}")
-    return value
-
-
-def _key(name: str) -> str:
-    if not is_key(name):
-        raise ValueError(f"must be {KEY_FORM}")
-    return name
-
-
-def _startable(mode: object) -> object:
-    if not isinstance(mode, str) or mode not in startable_modes():
-        raise ValueError(f"{mode!r:.60} is not known; {suggest(mode, startable_modes())}")
-    return mode
-
-
-def _decision_rule(rule: str) -> str:
-    if rule not in RULES and deciding_member(rule) is None:
-        raise ValueError(f"{rule!r:.60} is not known; {suggest(rule, [*RULES, f'{MEMBER_PREFIX}NAME'])}")
-    return rule
-
-
-def _task_value(value: object) -> object:
-    if isinstance(value, list):
-        return ", ".join(str(_task_value(item)) for item in value)
-    return str(value).lower() if isinstance(value, bool) else _as_typed(value)
-
-
-def _storable(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("holds a NUL character; remove it")
-    return text
-
-
-Text = Annotated[
-    str, StringConstraints(strip_whitespace=True, max_length=1_000_000), AfterValidator(_storable)
-]
-Line = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4096), AfterValidator(_storable)
-]
-Answer = Annotated[Line, BeforeValidator(_as_typed)]
-Duration = Annotated[str, BeforeValidator(_duration)]
-ModeName = Annotated[
-    str, BeforeValidator(_startable), WithJsonSchema({"type": "string", "enum": list(startable_modes())})
-]
-Key = Annotated[Answer, AfterValidator(_key)]
-Positive = Annotated[int, BeforeValidator(_positive)]
-Seed = Annotated[int, BeforeValidator(_seed)]
-TaskValue = Annotated[Text, BeforeValidator(_task_value)]
 
 
 class _Table(BaseModel):
@@ -156,7 +91,7 @@ class Limits(_Table):
     @field_validator("*", mode="before")
     @classmethod
     def _never_unlimited(cls, value: object) -> int:
-        return _positive(value)
+        return positive_count(value)
 
     @model_serializer(mode="wrap")
     def _only_those_set(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
@@ -193,7 +128,7 @@ class RunSpec(_Table):
     anonymous: bool = False
     seed: Seed = 0
     """Of a shuffled order and of aliases."""
-    decide: Annotated[str, AfterValidator(_decision_rule)] = PLURALITY
+    decide: DecisionRule = PLURALITY
     prompts: Prompts | None = None
     task: dict[Line, TaskValue] = {}
     uses_gold: bool = False
@@ -232,7 +167,7 @@ class RunSpec(_Table):
         vote = data.get("vote") if isinstance(data, Mapping) and data.get("edition", 1) != 1 else None
         if not isinstance(vote, Mapping) or "type" in vote or vote.get("options"):
             return data
-        gold = _as_typed(vote.get("gold"))
+        gold = as_typed(vote.get("gold"))
         return (
             {**data, "vote": {**vote, "type": "math"}}
             if isinstance(gold, str) and is_mathematics(gold)

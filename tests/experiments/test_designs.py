@@ -1,12 +1,16 @@
 """A design's fields in an experiment: as factors, with each task's values, and within the dry run's bound."""
 
+from itertools import count
+
 import pytest
 
+from boards.reading import all_posts
 from runs.experiments.audit import audit
 from runs.experiments.design import Place
 from runs.experiments.freezing import freeze
 from runs.experiments.pages.starters import starters
 from runs.experiments.preview import preview
+from runs.models import Run
 from runs.spec.errors import SpecError
 from runs.spec.protocols import protocols
 from tests.support.experiments import experiment_spec, finished_experiment, simulated
@@ -72,3 +76,12 @@ def test_the_page_offers_each_protocol_with_its_first_prompts(signed_in, name):
     first_goal = starter.tasks.splitlines()[1].split(",")[1]
     assert [first_goal in prompts[0].request for _, prompts in page.context["first_prompts"]] == [True, True]
     assert "end your post with the line" in page.text
+
+
+def test_copies_with_one_prompt_give_independent_answers_though_arms_share_calls(tmp_path):
+    serial = count()
+    arms = [{"name": name, "protocol": f"{name}@1"} for name in ("self-consistency", "debate")]
+    with ModelServer(lambda call: f"VOTE: {next(serial)}") as server:
+        run = {"members": [server.member("m", count=3)]}
+        finished_experiment(folder=tmp_path, tasks=1, run=run, factors={}, arms=arms)
+    assert [len({post.text for post in all_posts(run.id)}) for run in Run.objects.all()] == [6, 6]

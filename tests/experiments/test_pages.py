@@ -9,6 +9,7 @@ from boards.models import Project
 from runs.experiments.models import Experiment
 from runs.experiments.outcomes import MEASURES
 from runs.experiments.pages.starters import starters
+from runs.spec.protocols import protocols
 from tests.support.experiments import POLICIES, finished_experiment, new_experiment, run_cells, worked
 
 TABS = ("", "runs/", "design/", "audit/")
@@ -89,7 +90,7 @@ def test_every_starter_starts(signed_in, configure, names):
     for key in starters(names):
         initial = signed_in.get("/experiments/new/", {"from": key}).context["form"].initial
         assert signed_in.post("/experiments/new/", {"project": "default", **initial}).status_code == 302
-    assert Experiment.objects.count() == (3 if names else 2)
+    assert Experiment.objects.count() == (3 if names else 2) + len(protocols())
 
 
 @pytest.mark.parametrize(
