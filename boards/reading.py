@@ -16,6 +16,9 @@ from boards.text import quoted
 
 _CHUNK = 2000
 _CITES = POST_COLUMNS.index("cites")
+_ENTRIES_AFTER = (
+    "SELECT seq, body, hash, texts FROM boards_entry WHERE board_id = %s AND seq > %s ORDER BY seq LIMIT %s"
+)
 _BETWEEN = (
     f"SELECT {', '.join(f'"{column}"' for column in POST_COLUMNS)} FROM boards_post "
     "WHERE board_id = %s AND number BETWEEN %s AND %s ORDER BY number"
@@ -129,9 +132,26 @@ def votes_cast(board_id: str, posts: QuerySet[Post]) -> list[Posted]:
 
 def sealed_entries(board_id: str, where: Q | None = None, *, after: int = 0) -> Iterator[tuple[int, Sealed]]:
     """Entries as stored, withheld texts included: never show these."""
-    entries = Entry.objects.filter(where or Q(), board_id=board_id)
-    for seq, body, hash, texts in in_chunks(entries, ("seq", "body", "hash", "texts"), after):
+    if where is None:
+        rows = _entries_after(board_id, after)
+    else:
+        rows = in_chunks(
+            Entry.objects.filter(where, board_id=board_id), ("seq", "body", "hash", "texts"), after
+        )
+    for seq, body, hash, texts in rows:
         yield seq, Sealed(body, hash, orjson.loads(texts))
+
+
+def _entries_after(board_id: str, after: int) -> Iterator[tuple[Any, ...]]:
+    """For a short run, the ORM would take longer to build this query than to read the whole record."""
+    while True:
+        with connection.cursor() as cursor:
+            cursor.execute(_ENTRIES_AFTER, [board_id, after, _CHUNK])
+            chunk = cursor.fetchall()
+        yield from chunk
+        if len(chunk) < _CHUNK:
+            return
+        after = chunk[-1][0]
 
 
 def in_chunks(rows: QuerySet[Any], columns: tuple[str, ...], after: int = 0) -> Iterator[tuple[Any, ...]]:

@@ -18,9 +18,21 @@ _ENDLESS = re.compile(r"\.\d+ ?(?:\.\.\.|…)")
 _FACTORIAL = re.compile(r"(?<=\d)!(?= ?[}$\\])")
 _MAY_BE_A_VERSION = re.compile(r"[1-9]\d?\.[12]0")
 _RATIONAL = re.compile(r"-? ?(?:\d+|\\frac\{\d+\}\{\d+\})")
+_LONGEST_REMEMBERED = 100
 
 
 def normalise_answer(answer: str, rule: VoteRule) -> str | None:
+    # The same few answers come again and again. Mathematics has a time limit, so it could come out otherwise.
+    is_worth_keeping = len(answer) <= _LONGEST_REMEMBERED and rule.type != "math"
+    return _remembered(answer, rule) if is_worth_keeping else _normalised(answer, rule)
+
+
+@lru_cache(maxsize=4096)
+def _remembered(answer: str, rule: VoteRule) -> str | None:
+    return _normalised(answer, rule)
+
+
+def _normalised(answer: str, rule: VoteRule) -> str | None:
     if rule.reader == 1:
         value = first_reader.comparable(answer, rule.type)
         return value if not rule.options or value in _allowed_by_first_reader(rule) else None

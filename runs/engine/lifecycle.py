@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db import DEFAULT_DB_ALIAS, connections
 
 from boards.chain import Record
 from boards.models import Project
@@ -94,9 +96,25 @@ def _was_interrupted(run: Run, state: BoardState, end_reason: str) -> bool:
 def save_progress(run: Run, board: Writer, **more: Any) -> None:
     fields = {**summary.progress(board.state), **more}
     if any(getattr(run, name) != value for name, value in fields.items()):
-        Run.objects.filter(pk=run.pk).update(**fields)
+        _update_row(run, fields)
         for name, value in fields.items():
             setattr(run, name, value)
+
+
+def _update_row(run: Run, fields: dict[str, Any]) -> None:
+    """Every step ends with this, and through the ORM it was a tenth of an experiment's CPU time."""
+    database = connections[DEFAULT_DB_ALIAS]
+    columns, statement = _update_of(tuple(fields))
+    values = [column.get_db_prep_save(fields[column.name], database) for column in columns]
+    with database.cursor() as cursor:
+        cursor.execute(statement, [*values, run.pk])
+
+
+@cache
+def _update_of(names: tuple[str, ...]) -> tuple[list[Any], str]:
+    columns: list[Any] = [Run._meta.get_field(name) for name in names]
+    assignments = ", ".join(f'"{column.column}" = %s' for column in columns)
+    return columns, f"UPDATE runs_run SET {assignments} WHERE board_id = %s"
 
 
 def _rules(spec: RunSpec) -> Rules:

@@ -17,11 +17,15 @@ LARGEST_FILE_BYTES = 8 * 2**20
 
 
 def read_toml(path: str | Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), str(path))
+
+
+def read_text(path: str | Path) -> str:
     try:
         with Path(path).open("rb") as file:
             content = file.read(LARGEST_FILE_BYTES + 1)
         if len(content) <= LARGEST_FILE_BYTES:
-            return parse_toml(content.decode("utf-8-sig"), str(path))
+            return content.decode("utf-8-sig")
         message = f"is larger than {LARGEST_FILE_BYTES // 2**20} MB, the most that a spec may be"
     except OSError as error:
         message = f"cannot be read: {error.strerror}; give the path of a TOML file"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from pydantic import Field, StringConstraints
 from runs.spec.confinement import Confinement
 from runs.spec.errors import Problem, SpecError, validated
 from runs.spec.extra_body import merged
-from runs.spec.files import read_toml
+from runs.spec.files import parse_toml, read_text
 from runs.spec.members import (
     CEILING_FIELDS,
     CommandLine,
@@ -81,7 +82,13 @@ def parse_operator(data: Mapping[str, Any], source: str | None = None) -> Operat
 def load_operator() -> Operator:
     """Read afresh each time, so that an edit needs no restart."""
     path = Path(settings.DATA_DIR) / FILE_NAME
-    return parse_operator(read_toml(path), str(path)) if path.exists() else Operator()
+    return _operator_in(read_text(path) if path.exists() else "", str(path))
+
+
+@lru_cache(maxsize=4)
+def _operator_in(text: str, source: str) -> Operator:
+    """Each run of an experiment asks several times, and parsing takes far longer than reading."""
+    return parse_operator(parse_toml(text, source), source)
 
 
 def _require(noun: str, name: str, defined: Mapping[str, object]) -> None:
