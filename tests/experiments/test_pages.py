@@ -124,7 +124,7 @@ def test_start_watch_resume_and_drill_down_in_a_browser(page, tmp_path):
     assert_accessible()
 
     page.get_by_role("button", name="Start").click()
-    page.get_by_label("New token budget").fill("1m", timeout=90_000)
+    page.get_by_label("New budget").fill("1m", timeout=90_000)
     page.get_by_role("button", name="Resume").click()
     expect(page.get_by_text("Finished", exact=True)).to_be_visible()
     expect(page.get_by_label("Verdict")).to_contain_text("Inconclusive: 2 tasks")
