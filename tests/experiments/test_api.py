@@ -40,7 +40,7 @@ def test_a_dry_run_stores_nothing_and_hides_the_operators_addresses(api, configu
     configure('[models.local]\nmodel = "m"\nbase_url = "http://127.0.0.1:9/v1"')
     spec = experiment_spec(run={"members": [{"name": "ann", "kind": "model", "model": "local"}]})
     reply = api.post("/experiments?dry_run=true", spec)
-    assert (reply.status_code, reply.json()["model_calls"], Experiment.objects.count()) == (200, 12, 0)
+    assert (reply.status_code, reply.json()["model_calls"], Experiment.objects.count()) == (200, 24, 0)
     assert "127.0.0.1" not in reply.text
 
 
