@@ -28,6 +28,7 @@ READ_SECONDS = 24 * 3600
 
 _SET_BY_THE_CONNECTION = frozenset({"host", "content-length", "accept-encoding", "connection"})
 _PLAIN_HEADERS = frozenset({"accept", "content-type", "user-agent", "anthropic-version", "anthropic-beta"})
+_BAD_TOOL_CALLS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
 
 # The banner comes with an online version check.
 pydantic_ai.BANNER_ENABLED = False
@@ -81,7 +82,7 @@ class LibraryDialect:
     def _reply_in(self, response: ai.ModelResponse) -> Reply:
         usage, details = response.usage, response.provider_details or {}
         # A call that Gemini wrote badly is its own doing: it is told so, as for a reply that was cut off.
-        if response.finish_reason == "error" and details.get("finish_reason") != "MALFORMED_FUNCTION_CALL":
+        if response.finish_reason == "error" and details.get("finish_reason") not in _BAD_TOOL_CALLS:
             raise BrokenOff.of(details.get("finish_reason"), details.get("error"))
         reasoning_counts = ("reasoning_tokens", "thoughts_tokens", "thinking_tokens")
         reply = Reply(
