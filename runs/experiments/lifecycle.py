@@ -25,6 +25,7 @@ from runs.experiments.reports import bring_up_to_date
 from runs.experiments.resources import check_design_trust
 from runs.experiments.spending import spent_of, unpriced_members
 from runs.experiments.wording import counted
+from runs.members.readiness import check_settings
 from runs.models import Run
 from runs.spec.budgets import Budget, Dollars, budget_fields, in_units_of
 from runs.spec.errors import Problem, SpecError
@@ -39,6 +40,8 @@ def approved_design(plan: Plan, *, trusted: bool) -> Design:
     """The design as it would be stored. Raises SpecError if it may not run here."""
     operator = load_operator()
     check_design_trust(plan.design, plan.folder, operator, trusted=trusted)
+    for spec in plan.design.arm_specs():
+        check_settings(spec)
     design = _with_operators_seeds(plan.design, operator) if plan.design.repeats > 1 else plan.design
     return with_definitions(design, plan.budget, operator)
 

@@ -17,6 +17,7 @@ from runs.spec.server_config import parse_operator
 from runs.spec.trust import trust_problems
 from tests.conftest import require
 from tests.members.record import KEY, closing_error, entries, errors, everything_stored, said
+from tests.support.experiments import new_experiment, worked
 from tests.support.model_server import Fails, ModelServer, Says, in_turn
 from tests.support.runs import finished_run, script
 
@@ -321,3 +322,19 @@ def test_a_reply_that_always_breaks_off_is_not_paid_for_without_end(models, monk
     models.answer = in_turn(Says("VOTE: 4", finish="error"))
     run = finished_run(models.member("ann"), rounds=1)
     assert (len(models.calls), causes(run), said(run)) == (8, ["service"], [])
+
+
+def test_a_factor_that_would_give_two_identical_arms_is_refused(models, tmp_path):
+    run = {"members": [models.member("ann", model="openai:gpt-5")]}
+    with pytest.raises(SpecError, match="takes no temperature"):
+        new_experiment(run=run, factors={"members.ann.temperature": [0, 1]}, folder=tmp_path)
+
+
+def test_each_arm_sends_its_own_effort_and_extra_body(models, tmp_path):
+    factors = {
+        "members.ann.reasoning_effort": ["low", "high"],
+        "members.ann.extra_body": [{"top_k": 1}, {"top_k": 9}],
+    }
+    worked(new_experiment(tasks=1, run={"members": [models.member("ann")]}, factors=factors, folder=tmp_path))
+    sent = {(call.body["reasoning_effort"], call.body["top_k"]) for call in models.calls}
+    assert sent == {("low", 1), ("low", 9), ("high", 1), ("high", 9)}
