@@ -1,7 +1,8 @@
-"""A name and a goal for a conversation, from its first spans."""
+"""A name, a goal and a starting time for a conversation, from its first spans."""
 
 from collections.abc import Sequence
 
+from runs.traces.reading.spans import NS_PER_MS
 from runs.traces.reading.steps import Step
 
 LONGEST_NAME = 120
@@ -23,6 +24,11 @@ def goal_of(steps: Sequence[Step]) -> str:
     asking = sorted((step for step in steps if step.prompt), key=lambda step: step.span.start)
     asked = (said.text.strip() for step in asking for said in step.prompt if said.role == "user")
     return _cut(next(filter(None, asked), ""), LONGEST_GOAL)
+
+
+def began_ms_of(steps: Sequence[Step]) -> int:
+    """A span with no time would otherwise date the conversation from 1970."""
+    return min((step.span.start for step in steps if step.span.start), default=0) // NS_PER_MS
 
 
 def _cut(text: str, most: int) -> str:

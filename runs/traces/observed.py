@@ -19,10 +19,9 @@ from runs.models import Run
 from runs.record import extractors, summary
 from runs.record.scoring import first_extractor, outcome
 from runs.spec.modes import OBSERVED
-from runs.traces.describing import goal_of, name_of
+from runs.traces.describing import began_ms_of, goal_of, name_of
 from runs.traces.grouping import Arrival
 from runs.traces.hidden import Hidden
-from runs.traces.reading.spans import NS_PER_MS
 from runs.traces.recorder import Recorder
 
 ENDED_TRACE_IDLE = timedelta(minutes=1)
@@ -49,7 +48,7 @@ class ObservedSteps(Steps):
 def open_run(project_id: int, arrivals: Sequence[Arrival], earlier: Run | None, name: str = "") -> Run:
     """`earlier` is the closed run that held the conversation until now."""
     steps = [arrival.step for arrival in arrivals]
-    began_ms = min(step.span.start for step in steps) // NS_PER_MS
+    began_ms = began_ms_of(steps)
     source = {"format": "traces", "extractor": extractors.DEFAULT, "began_ms": began_ms}
     spec: dict[str, Any] = {"mode": OBSERVED.name, "members": [], "source": source}
     if earlier:

@@ -19,6 +19,7 @@ from boards.tokens import find_token
 from runs.access import projects_for
 from runs.kit.api.authentication import BAD_TOKEN, bearer_secret
 from runs.traces.inbox import Overloaded, inbox
+from runs.traces.reading.counting import has_more_parts_than
 from runs.traces.tokens import project_of_ingest_token
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ PROTOBUF, JSON = "application/x-protobuf", "application/json"
 MAX_BYTES = 32 * 2**20
 """Of a body, both as it is sent and unpacked."""
 MAX_SPANS = 50_000
+MAX_JSON_OBJECTS = 1_000_000
 # Gzip can pack a thousand times. Real spans do not come near that, and a small body can do no harm.
 MAX_EXPANSION = 400
 HARMLESS_BYTES = 8 * 2**20
@@ -75,8 +77,11 @@ def _accept(request: HttpRequest) -> HttpResponse:
     if request.content_type not in (PROTOBUF, JSON):
         raise Refused(415, f"Send OTLP over HTTP, with a Content-Type of {PROTOBUF} or {JSON}.")
     body = _body_of(request)
+    is_protobuf = request.content_type == PROTOBUF
+    if has_more_parts_than(body, 5 * MAX_SPANS) if is_protobuf else _has_too_many_objects(body):
+        raise Refused(413, f"The request holds too many spans or attributes. {_SMALLER_BATCHES}")
     try:
-        if request.content_type == PROTOBUF:
+        if is_protobuf:
             sent = otlp.request_from_protobuf(body)
         else:
             sent = otlp.request_from_json(json.loads(body))
@@ -101,6 +106,10 @@ def _accept(request: HttpRequest) -> HttpResponse:
             "A span needs a trace id of 16 bytes and a span id of 8, and neither may be all zeros."
         )
     return _response(request, reply, 200)
+
+
+def _has_too_many_objects(body: bytes) -> bool:
+    return body.count(b"{") + body.count(b"[") > MAX_JSON_OBJECTS
 
 
 def _project_of(request: HttpRequest) -> int:

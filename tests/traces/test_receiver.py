@@ -5,6 +5,7 @@ import tracemalloc
 import pytest
 from django.db import OperationalError
 from django.test import Client
+from google.protobuf.internal.encoder import _VarintBytes
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
@@ -110,6 +111,15 @@ def test_a_highly_compressed_body_is_refused_with_memory_flat(exporter, megabyte
     tracemalloc.stop()
     assert response.status_code == 413
     assert peak < 2**20 + 5 * len(body)
+
+
+def test_millions_of_empty_spans_are_refused_before_they_are_decoded(exporter, monkeypatch):
+    def holding(field, content):
+        return bytes([field << 3 | 2]) + _VarintBytes(len(content)) + content
+
+    monkeypatch.setattr("runs.traces.reading.otlp.request_from_protobuf", pytest.fail)
+    assert send(exporter.token, holding(1, holding(2, holding(2, b"") * 3_000_000))).status_code == 413
+    assert send(exporter.token, as_json(*[{}] * 1_000_001), JSON).status_code == 413
 
 
 def test_too_many_spans_are_refused(exporter, monkeypatch):

@@ -6,11 +6,10 @@ from typing import Any
 
 from runs.formats.files import BadFile
 from runs.importers.transcript import Entry, Item, Message, Notes, Source, Transcript
-from runs.traces.describing import goal_of, name_of
+from runs.traces.describing import began_ms_of, goal_of, name_of
 from runs.traces.entry_types import CONTENT_OFF
 from runs.traces.grouping import Arrival, Group, groups_of, strands_of
 from runs.traces.reading.files import BadSpan, holds_spans, spans_of
-from runs.traces.reading.spans import NS_PER_MS
 from runs.traces.reading.steps import read_step
 from runs.traces.recorder import Recorder
 from runs.traces.trees import Tree
@@ -71,7 +70,7 @@ def _arrivals(source: Source) -> list[Arrival]:
 
 def _transcript(group: Group, notes: Notes, number: int) -> Transcript:
     steps = [arrival.step for arrival in group.arrivals]
-    recorder = Recorder(min(step.span.start for step in steps) // NS_PER_MS)
+    recorder = Recorder(began_ms_of(steps))
     recorder.sink = sink = _Items()
     for arrival in group.arrivals:
         recorder.record(arrival)
