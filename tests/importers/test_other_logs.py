@@ -122,10 +122,13 @@ def test_public_traces(bring, name, speakers, tokens):
 
 
 def test_a_list_of_messages_under_any_key_and_the_notes_say_which(read):
-    arguments = [{"agent": name, "round": 1, "content": "ANSWER: tea"} for name in ("ann", "bob")]
+    arguments = [
+        {"agent": name, "round": n, "content": "ANSWER: tea"} for name, n in (("ann", "1"), ("bob", 1.0))
+    ]
     examples = [{"role": "user", "content": "For example"}]
     file, [run] = read({"topic": "Tea or coffee?", "examples": examples, "debate": {"arguments": arguments}})
     assert (run.members, run.goal, run.rounds, run.answer) == (["ann", "bob"], "Tea or coffee?", 1, "tea")
+    assert [post.round for post in all_posts(run.id)] == [1, 1]
     assert "taken from `debate.arguments`" in file["notes"][0]
     assert "`examples` holds messages too" in file["notes"][1]
 

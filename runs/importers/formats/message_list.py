@@ -123,7 +123,9 @@ def _read_message(fields: dict[str, Any]) -> tuple[Message, Said]:
         fields.pop(text_key, None)
     if said.calls:
         fields = {key: value for key, value in fields.items() if key not in ("tool_calls", "function_call")}
-    round = fields.pop("round") if _is_count(fields.get("round")) else None
+    round = table.round_in(str(fields.get("round")).strip())
+    if round is not None:
+        del fields["round"]
     kind = "ask" if said.role == "system" else kind_for(author)
     return Message(author, said.text, kind, round=round, fields=fields), said
 

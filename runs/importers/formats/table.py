@@ -174,7 +174,12 @@ def _whole(cell: str) -> str:
 def _round(row: Row) -> int | None:
     if not row["round"]:
         return None
-    number = re.fullmatch(r"(?:r|round)? ?(\d{1,9})(?:[.,]0+)?", row["round"], re.IGNORECASE)
+    number = round_in(row["round"])
     if number is None:
         raise BadFile(f"{row.place}: the round is {row['round'][:40]!r}; write a whole number")
-    return int(number[1])
+    return number
+
+
+def round_in(written: str) -> int | None:
+    number = re.fullmatch(r"(?:r|round)? ?(\d{1,9})(?:[.,]0+)?", written, re.IGNORECASE)
+    return int(number[1]) if number else None
