@@ -19,7 +19,7 @@ PEERS = {
 PARTS = (
     *("peers.mlflow_traces", "start", "interfaces", "viewers", "peers.autogen_team", "swarm"),
     *("hosted", "big_run", "replay", "experiment", "importing", "archive"),
-    *("peers.inspect_debate", "peers.inspect_cpu", "debate", "small_servers", "many_calls"),
+    *("peers.inspect_debate", "peers.inspect_cpu", "debate", "small_servers", "many_calls", "scans"),
 )
 
 

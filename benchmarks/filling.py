@@ -14,14 +14,14 @@ POSTS_PER_RUN = 100
 RUNS_PER_COMMIT = 50
 
 
-def fill(runs: int) -> list[str]:
-    """Adds closed runs of 100 posts each."""
+def fill(runs: int, posts: int = POSTS_PER_RUN) -> list[str]:
+    """Adds closed runs, of 100 posts each by default."""
     first = Run.objects.count()
     ids = []
     for start in range(first, first + runs, RUNS_PER_COMMIT):
         with transaction.atomic():
             for number in range(start, min(start + RUNS_PER_COMMIT, first + runs)):
-                ids.append(add_run(POSTS_PER_RUN, number))
+                ids.append(add_run(posts, number))
     return ids
 
 

@@ -82,9 +82,12 @@ class _Serving:
 
 
 def _completion(body: bytes) -> dict[str, Any]:
-    """300 characters and a vote, which follow from the request."""
+    """300 characters and a vote, or a scan's answer, which follow from the request."""
     number, read = zlib.crc32(body), len(body) // 4
-    message = {"role": "assistant", "content": f"{text(number)}\nVOTE: {1 + (number % 3 == 0)}"}
+    content = f"{text(number)}\nVOTE: {1 + (number % 3 == 0)}"
+    if b"Answer the question, as one JSON object." in body:
+        content = json.dumps({"reason": text(number), "posts": [], "answer": "no" if number % 3 else "yes"})
+    message = {"role": "assistant", "content": content}
     return {
         "id": f"call-{number}",
         "object": "chat.completion",

@@ -126,3 +126,5 @@ def _model_server_rows() -> Iterator[Race | Limit | Floor]:
     yield Limit("Calls made twice by two workers on PostgreSQL", ("two_workers_extra_calls",), 0)
     yield Limit("Their calls in flight, under a ceiling of 12", ("two_workers_in_flight",), 12)
     yield Limit("An experiment of one task", ("one_task_s",), 2.5)
+    yield Limit("A pattern scan of 10,000 runs", ("pattern_scan_s",), 10)
+    yield Floor("A model scan's calls a second, against an experiment's", "scan_to_experiment_percent", 90)

@@ -1,4 +1,4 @@
-"""Run groups of LLM agents from Python: `run`, `experiment` and `load`."""
+"""Run groups of LLM agents from Python: `run`, `experiment`, `attribute`, `scan` and `load`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -9,15 +9,17 @@ if TYPE_CHECKING:
     from swarmboard.library.attributions import attribute
     from swarmboard.library.experiments import experiment
     from swarmboard.library.loading import load
+    from swarmboard.library.scans import scan
     from swarmboard.library.single_runs import run
 
-__all__ = ["attribute", "experiment", "load", "run", "setup"]
+__all__ = ["attribute", "experiment", "load", "run", "scan", "setup"]
 
 _MODULE_OF = {
     "attribute": "attributions",
     "run": "single_runs",
     "experiment": "experiments",
     "load": "loading",
+    "scan": "scans",
 }
 
 

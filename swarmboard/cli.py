@@ -31,6 +31,7 @@ Read the archive
   show         Show one run
   report       Report on an experiment
   audit        Check that an experiment followed its design
+  scan         Label many runs, by a pattern or a question put to a model
   import       Bring in other tools' logs
   rescore      Read an import's votes again, with another extractor
   export       Write a run or an experiment to a folder

@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "runs.importers",
     "runs.replay",
     "runs.review",
+    "runs.scans",
     "runs.search",
     "runs.sharing",
     "runs.starting",

@@ -149,18 +149,24 @@ def pattern_matches(text: str, pattern: str) -> list[Mention]:
     return [Mention(match[1], *match.span()) for match in matches if match[1] is not None]
 
 
-def pattern_problem(pattern: str) -> str | None:
-    """Says why a regular expression cannot be used to find an answer, or returns None if it can."""
+def regex_problem(pattern: str) -> str | None:
+    """Says why a regular expression cannot safely be compiled, or returns None if it can."""
     # The standard library checks it, since `regex` takes memory without limit to compile (a{9999}){9999}.
     try:
-        groups = re.compile(pattern).groups
+        re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         return f"is not a regular expression: {error}"
     repeats = 1
     for count in re.findall(r"\{(\d+)", pattern):
         repeats *= max(int(count), 1)
-    if repeats > 10_000:
-        return "repeats too much; use smaller counts in {…}"
+    return "repeats too much; use smaller counts in {…}" if repeats > 10_000 else None
+
+
+def pattern_problem(pattern: str) -> str | None:
+    """Says why a regular expression cannot be used to find an answer, or returns None if it can."""
+    if problem := regex_problem(pattern):
+        return problem
+    groups = re.compile(pattern).groups
     return (
         None if groups == 1 else f"needs exactly one group in brackets, around the answer, and has {groups}"
     )

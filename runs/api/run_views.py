@@ -18,7 +18,7 @@ from runs.access import runs_for
 from runs.api.post_views import PAGE_CHARS
 from runs.evidence.entries import shown_entry
 from runs.kit.api import response_schemas
-from runs.kit.api.base import ApiView
+from runs.kit.api.base import ApiView, NoFields
 from runs.kit.api.errors import ApiError
 from runs.kit.api.formats import SpecParser
 from runs.kit.run_filters import RunFilter
@@ -99,7 +99,7 @@ class CloseView(ApiView):
     @extend_schema(summary="Close a run", request=None, responses=response_schemas.Run)
     def post(self, request: Request, run_id: str) -> Response:
         """A run that has already ended keeps its end reason."""
-        close_as_owner(self.run(Role.RUNNER), by=self.user)
+        close_as_owner(self.run(Role.RUNNER), **self.valid(NoFields), by=self.user)
         return Response(_whole(self.run()))
 
 

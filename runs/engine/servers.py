@@ -1,6 +1,6 @@
 """The model servers that a scheduler's work calls, and how much each of them can take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from runs.engine.work import Needs
 from runs.members.base import SetupError
@@ -23,14 +23,22 @@ def servers_of(spec: RunSpec, operator: Operator) -> list[str]:
 
 
 def needs_of(spec: RunSpec, operator: Operator) -> Needs:
-    models = map(operator.model_for, models_of(spec))
-    capped = (model for model in models if Ceiling.of(model) != NO_CEILING)
     return Needs(
         servers=tuple(servers_of(spec, operator)),
         calls=sum(member.declared.calls_model for member in spec.members),
         runs_programs=bool(spec.has_program_members or spec.conditions.check),
-        ceilings=tuple({(_server(model), model.max_connections) for model in capped}),
+        ceilings=_ceilings(map(operator.model_for, models_of(spec))),
     )
+
+
+def needs_of_model(model: ModelChoice) -> Needs:
+    """For work that makes one call at a time, to a model whose operator's name has been resolved."""
+    return Needs(servers=(_server(model),), calls=1, ceilings=_ceilings([model]))
+
+
+def _ceilings(models: Iterable[ModelChoice]) -> tuple[tuple[str, int | None], ...]:
+    capped = (model for model in models if Ceiling.of(model) != NO_CEILING)
+    return tuple({(_server(model), model.max_connections) for model in capped})
 
 
 def needs_of_run(run: Run) -> Needs:

@@ -24,7 +24,7 @@ from runs.experiments.models import Experiment
 from runs.experiments.preview import preview
 from runs.experiments.reports import report, summary_json
 from runs.experiments.selection import Selection, cells_with_ids
-from runs.kit.api.base import ApiView
+from runs.kit.api.base import ApiView, NoFields
 from runs.kit.api.errors import ApiError
 from runs.kit.api.formats import SpecParser
 
@@ -158,6 +158,7 @@ class Stop(ExperimentView):
     def post(self, request: Request, experiment_id: str) -> Response:
         """Start no further run. Those under way go on to their end."""
         experiment = self.experiment(Role.RUNNER)
+        self.valid(NoFields)
         actions.stop(self.user, experiment)
         return Response(summary_json(experiment))
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from boards.usage import Usage
+from runs.engine.spending import charge
 from runs.experiments import claims
 from runs.experiments.attempts import set_aside
 from runs.experiments.models import Cell, Experiment
 from runs.experiments.outcomes import Outcome
-from runs.experiments.spending import charge
 from runs.models import Run
 
 MOST_TRIES = 3

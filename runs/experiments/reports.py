@@ -132,6 +132,8 @@ def _notes(experiment: Experiment, figures: Json) -> Iterator[str]:
     if "not_passed" in figures["patterns"] and "passed" not in figures["patterns"]:
         yield "No run passed the grader. Read its output on any run, in case the grader itself is at fault."
     yield from _cell_notes(experiment)
+    for notes_on in hooked("measure_notes"):
+        yield from notes_on(experiment.cells.filter(status="finished").values("run_id"))
     yield from change_notes(experiment)
     wanted = figures["chosen_primary"]
     if wanted and figures["primary"] and wanted != figures["primary"]:

@@ -9,7 +9,7 @@ from django.db.models import Count, F, Max, Sum
 from django.db.models.expressions import Combinable
 
 from boards.chain import Record
-from boards.usage import COST_DIGITS, Usage
+from boards.usage import Usage
 from runs.engine.allowance import Allowance
 from runs.engine.estimates import CHARACTERS_A_TOKEN, estimate_call
 from runs.engine.servers import models_of
@@ -28,16 +28,6 @@ def paid_in(entries: Sequence[Record]) -> Usage:
         if entry.type in ("turn", "check") and "paid_by" not in entry.data:
             paid.add(entry.data.get("usage", {}))
     return paid
-
-
-def charge(experiment: Experiment, paid: Usage) -> None:
-    """Adds to the experiment's totals, and does not save them. One unpriced call leaves its cost unknown."""
-    was_unknown = experiment.cost is None and experiment.tokens > 0
-    if was_unknown or paid.has_unpriced_calls:
-        experiment.cost = None
-    elif paid.cost is not None:
-        experiment.cost = round((experiment.cost or 0) + paid.cost, COST_DIGITS)
-    experiment.tokens += paid.tokens
 
 
 def unpriced_members(design: Design, operator: Operator) -> list[str]:

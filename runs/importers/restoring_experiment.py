@@ -11,11 +11,12 @@ from django.db.models import Q
 from boards.models import Project
 from boards.reading import records
 from boards.text import storable
+from runs.engine.spending import charge
 from runs.experiments.design import Design
 from runs.experiments.measuring import measure
 from runs.experiments.models import Attempt, Cell, Experiment
 from runs.experiments.special import read_design
-from runs.experiments.spending import charge, paid_in
+from runs.experiments.spending import paid_in
 from runs.export.checking import MALFORMED
 from runs.export.description import DescribedCell, Description, read_description
 from runs.export.log import LOG

@@ -13,6 +13,7 @@ from runs.models import Status
 from runs.record.counting import load_spellings
 from runs.review.models import label_names
 from runs.review.notes import labels_by_run
+from runs.scans.as_labels import marked_names
 
 RUNS_PER_PAGE = 50
 
@@ -36,7 +37,8 @@ def archive(request: HttpRequest) -> HttpResponse:
     labels, projects = labels_by_run(ids), list(projects_for(request.user))
     context = {
         "runs": [(runs[run_id], labels[run_id]) for run_id in ids if run_id in runs],
-        "labels": label_names(projects),
+        "labels": [*label_names(projects), *marked_names(projects)],
+        "listed_projects": [each for each in projects if request.GET.get("project") in (None, "", each.slug)],
         "page_obj": page,
         "form": chosen.form,
         "filtered": chosen.form.has_changed(),

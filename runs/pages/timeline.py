@@ -14,7 +14,7 @@ from runs.kit.notes import WHOLE_RUN
 from runs.kit.tab import RunTab
 from runs.pages.roster import post_counts, seats
 from runs.pages.windows import Window, window_after, window_around, window_before
-from runs.review.models import Labelling
+from runs.review.models import Labelling, carried
 from runs.review.notes import notes_in
 
 MAX_SEATS_SHOWN = 100
@@ -70,7 +70,7 @@ class TimelineTab(RunTab):
 
     @property
     def labellings(self) -> QuerySet[Labelling]:
-        on_posts = Labelling.objects.filter(run_id=self.run.id, post__gt=WHOLE_RUN)
+        on_posts = carried().filter(run_id=self.run.id, post__gt=WHOLE_RUN)
         return on_posts.none() if is_shared(self.run) else on_posts
 
     def conditions(self, chosen: dict[str, Any]) -> Q:

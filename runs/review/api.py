@@ -1,15 +1,19 @@
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from boards.models import Role
-from runs.kit.api.base import ApiView, NewestFirst
+from runs.kit.api.base import ApiView, NewestFirst, NoFields
 from runs.models import Run
 from runs.review import comments, labels, mast
+from runs.review.labels_csv import labels_csv
 from runs.review.models import Comment, Labelling, LabelSet
+from runs.review.population import FILTERS
 from runs.review.serializers import (
     CommentChangeSerializer,
     CommentSerializer,
@@ -79,23 +83,36 @@ class Labellings(NotesView):
     )
     def get(self, request: Request, run_id: str) -> Response:
         run = self.run()
-        return self.listed(run, labels.labellings_in(run))
+        return self.listed(run, labels.labellings_in(run, self.user))
 
     @extend_schema(
         summary="Put a label on", request=NewLabellingSerializer, responses={201: LabellingSerializer}
     )
     def post(self, request: Request, run_id: str) -> Response:
         run, wanted = self.run(Role.REVIEWER), self.valid(NewLabellingSerializer)
-        labelling = labels.put_label(run, wanted["label"], by=self.user, post=wanted.get("post"))
+        stored = labels.put_label(run, wanted.pop("label"), by=self.user, **wanted)
+        labelling = labels.labellings_in(run, self.user).get(pk=stored.pk)
         return Response(LabellingSerializer(labelling).data, 201)
 
 
 class OneLabelling(ApiView):
     @extend_schema(summary="Take a label off", responses=_GONE)
     def delete(self, request: Request, run_id: str, labelling_id: int) -> Response:
-        labelling = get_object_or_404(labels.labellings_in(self.run(Role.REVIEWER)), pk=labelling_id)
+        labelling = get_object_or_404(
+            labels.labellings_in(self.run(Role.REVIEWER), self.user), pk=labelling_id
+        )
         labels.take_label_off(labelling, by=self.user)
         return Response(status=204)
+
+
+class LabelsFile(ApiView):
+    @extend_schema(
+        summary="Every label of a project, or of the runs that match filters, as CSV",
+        parameters=[OpenApiParameter(name) for name in FILTERS],
+        responses={(200, "text/csv"): OpenApiTypes.STR},
+    )
+    def get(self, request: Request, slug: str) -> HttpResponse:
+        return labels_csv(self.project(slug), request.query_params.dict())
 
 
 class LabelSets(ApiView):
@@ -119,7 +136,7 @@ class LabelSets(ApiView):
 class MastSet(ApiView):
     @extend_schema(summary="Add the MAST failure modes", request=None, responses={201: LabelSetSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        return _made(mast.add_mast(self.project(slug, Role.REVIEWER)))
+        return _made(mast.add_mast(self.project(slug, Role.REVIEWER), **self.valid(NoFields)))
 
 
 class OneLabelSet(ApiView):

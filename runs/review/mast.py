@@ -24,6 +24,10 @@ MODES = (
 )
 
 
+def description(code: str, hint: str) -> str:
+    return f"FM-{code}. {hint}"
+
+
 def add_mast(project: Project) -> LabelSet:
-    labels = [NewLabel(name, f"FM-{code}. {hint}") for code, name, hint in MODES]
+    labels = [NewLabel(name, description(code, hint)) for code, name, hint in MODES]
     return add_labels(project, NAME, labels, SOURCE)

@@ -9,7 +9,7 @@ from django.db.models import Count, Q, QuerySet
 from runs.access import is_shared
 from runs.kit.notes import Notes
 from runs.models import Run
-from runs.review.models import Comment, Labelling, labellings_named
+from runs.review.models import Comment, Labelling, carried, labellings_named
 
 
 def notes_in(run: Run, which: Q) -> dict[int, Notes]:
@@ -17,7 +17,7 @@ def notes_in(run: Run, which: Q) -> dict[int, Notes]:
     notes: dict[int, Notes] = defaultdict(Notes)
     if is_shared(run):
         return {}
-    labelled = Labelling.objects.filter(which, run_id=run.id).order_by("label_id")
+    labelled = carried().filter(which, run_id=run.id).order_by("label_id")
     for post, name in labelled.values_list("post", "label__name").distinct():
         notes[post].labels.append(name)
     comments = Comment.objects.filter(which, run_id=run.id).exclude(text="").order_by()
@@ -29,7 +29,7 @@ def notes_in(run: Run, which: Q) -> dict[int, Notes]:
 def labels_by_run(run_ids: Iterable[str]) -> dict[str, list[str]]:
     """Those on each run or on any of its posts."""
     found = defaultdict(list)
-    labelled = Labelling.objects.filter(run_id__in=run_ids).order_by("label_id")
+    labelled = carried().filter(run_id__in=run_ids).order_by("label_id")
     for run_id, name in labelled.values_list("run_id", "label__name").distinct():
         found[run_id].append(name)
     return found

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from runs.review.models import MAX_COMMENT_CHARS, Comment, Label, Labelling, LabelSet
+from runs.review.models import MAX_COMMENT_CHARS, MAX_NOTE_CHARS, Comment, Label, Labelling, LabelSet
 from runs.system.address import public_url
 
 _ON_A_POST = "A post's id, such as p3. Leave it out for the run as a whole."
@@ -35,16 +35,19 @@ class CommentSerializer(serializers.ModelSerializer[Comment]):
 class NewLabellingSerializer(serializers.Serializer[Any]):
     label = serializers.CharField(help_text="The name of one of the project's labels.")  # type: ignore[assignment]
     post = serializers.CharField(required=False, allow_null=True, help_text=_ON_A_POST)
+    value = serializers.BooleanField(default=True, help_text="False means: looked, and it is not there.")
+    note = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=MAX_NOTE_CHARS)
 
 
 class LabellingSerializer(serializers.ModelSerializer[Labelling]):
     post = serializers.CharField(source="post_id", allow_null=True)
     label = serializers.CharField(source="label.name")  # type: ignore[assignment]
     author = serializers.CharField(source="author.username")
+    note = serializers.CharField(source="shown_note")
 
     class Meta:
         model = Labelling
-        fields = ["id", "post", "label", "author", "created_at"]
+        fields = ["id", "post", "label", "value", "note", "settles", "author", "created_at"]
 
 
 class LabelSerializer(serializers.ModelSerializer[Label]):

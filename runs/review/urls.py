@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from runs.review.views import label_sets, notes
+from runs.review.views import label_sets, notes, queues
 from runs.review.views.tab import ReviewTab
 
 _in_a_run = [
@@ -18,8 +18,19 @@ _in_a_project = [
     path("labels/mast/", label_sets.add_mast, name="add-mast"),
     path("labels/<int:label_id>/delete/", label_sets.delete_label, name="delete-label"),
     path("label-sets/<int:set_id>/delete/", label_sets.delete_set, name="delete-label-set"),
+    path("labels.csv", label_sets.labels_file, name="labels-csv"),
+    path("queues/new/", queues.new_queue, name="new-queue"),
+]
+_in_a_queue = [
+    path("", queues.queue_page, name="queue"),
+    path("finish/", queues.finish, name="finish-queue"),
+    path("close/", queues.close, name="close-queue"),
+    path("items/<int:position>/", queues.item_page, name="queue-item"),
+    path("items/<int:position>/settle/", queues.settle, name="settle-item"),
 ]
 urlpatterns = [
+    path("queues/", queues.queue_list, name="queues"),
+    path("queues/<int:queue_id>/", include(_in_a_queue)),
     path("runs/<slug:run_id>/", include(_in_a_run)),
     path("projects/<slug:slug>/", include(_in_a_project)),
 ]

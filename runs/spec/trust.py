@@ -78,11 +78,16 @@ def _beyond_trust(spec: RunSpec, operator: Operator) -> Iterator[Problem]:
     if spec.conditions.check:
         yield from undefined_name("until", "check", spec.conditions.check, operator.checks)
     if spec.judge:
-        yield from _undeclared_fields("judge", spec.judge, (*MODEL_WEB_FIELDS, "criteria"))
-        yield from undefined_name("judge.model", "model", spec.judge.model, operator.models)
-        yield from _over_allowance("judge", spec.judge, operator)
+        yield from model_beyond_trust("judge", spec.judge, operator, "criteria")
     for index, member in enumerate(spec.members):
         yield from _member_beyond_trust(f"members[{index}]", member, operator)
+
+
+def model_beyond_trust(field: str, choice: ModelChoice, operator: Operator, *own: str) -> Iterator[Problem]:
+    """Checks a model that has no seat. `own` names the further fields that the web may set in it."""
+    yield from _undeclared_fields(field, choice, (*MODEL_WEB_FIELDS, *own))
+    yield from undefined_name(f"{field}.model", "model", choice.model, operator.models)
+    yield from _over_allowance(field, choice, operator)
 
 
 def _member_beyond_trust(field: str, member: MemberSpec, operator: Operator) -> Iterator[Problem]:

@@ -21,7 +21,8 @@ from runs.experiments.access import experiments_for
 from runs.experiments.models import Experiment
 from runs.models import Run
 from runs.replay.models import Replay
-from runs.review.models import Comment
+from runs.review.models import Comment, Labelling
+from runs.review.quoting import unless_withheld
 from runs.search.excerpts import Piece, marked
 from runs.withholding.designs import DesignSubject
 from runs.withholding.fields import A_NAME, RunFields, strings_in
@@ -29,7 +30,7 @@ from runs.withholding.search_terms import MAX_NEEDLES, Needle, found_in
 from runs.withholding.subject import TEXTS, Part, Subject
 
 MAX_LISTED = 200
-SEARCHED = "every entry, comment and design in the projects that you may see"
+SEARCHED = "every entry, comment, label's note and design in the projects that you may see"
 
 _SEQS_PER_QUERY = 500
 _WORDS_PER_NEEDLE = 3
@@ -125,6 +126,7 @@ class _Search:
                 yield from self._in_entries(run, records(run_id, Q(seq__in=some)), self.sure)
         yield from self._in_designs()
         yield from self._in_comments()
+        yield from self._in_notes()
 
     def _other_entries(self) -> dict[str, list[int]]:
         others = runs_for(self.user).exclude(pk__in=self.family).values("pk")
@@ -179,6 +181,19 @@ class _Search:
             if found_in(comment.text, needles):
                 match, path = _match(comment.text, needles), comment.get_absolute_url()
                 yield Occurrence(comment.run, "comment", comment.author.username, *match, path, None, advice)
+
+    def _in_notes(self) -> Iterator[Occurrence]:
+        """A withholding hides the notes on its own run by itself, so only those on other runs are listed."""
+        likely = Labelling.objects.filter(
+            _may_hold(self.sure, "note"), run__in=runs_for(self.user).values("pk")
+        )
+        advice = "A note is no part of the record: take its label off instead."
+        for each in likely.exclude(run__in=self.family[:1]).annotate(shown=unless_withheld("note")):
+            if found_in(each.shown, self.sure):
+                match = _match(each.shown, self.sure)
+                yield Occurrence(
+                    each.run, "label's note", each.author.username, *match, each.page, None, advice
+                )
 
     def _gate(self, place: Run | Experiment) -> str:
         return "" if place.project_id in self.managed else f"Ask an admin of project {place.project.slug}."

@@ -9,6 +9,7 @@ from runs.goals import demo as goals
 from runs.importers import demo as imports
 from runs.replay import demo as replay
 from runs.review import demo as review
+from runs.scans import demo as scans
 from runs.traces import demo as traces
 from swarmboard.demo.swarms import finished_swarm
 
@@ -24,3 +25,4 @@ def fill_archive(project: Project, user: User) -> None:
     replay.add_to_demo(project, finished_swarm("wrong", project))
     review.add_to_demo(project, user)
     finished_swarm("agrees", project)
+    scans.add_to_demo(project)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -16,6 +15,7 @@ from runs.record.counting import votes_of
 from runs.record.member_turns import TURN_COLUMNS, turn_rows
 from runs.record.results import outcome_sentence, spelled, vote_history
 from runs.spec.files import load_spec, spec_in_folder
+from swarmboard.library.fields import WithFields
 from swarmboard.library.frames import frame
 from swarmboard.library.inputs import Spec, plain_spec, progress_console, spec_path
 from swarmboard.library.session import blocking
@@ -23,22 +23,15 @@ from swarmboard.library.session import blocking
 _POST_COLUMNS = ("id", "round", "from", "to", "kind", "re", "vote", "text")
 
 
-class RunResult:
+class RunResult(WithFields):
     """A run as it was when it was loaded. Each field of its JSON, such as `answer`, is an attribute."""
+
+    noun = "run"
 
     def __init__(self, stored: Run) -> None:
         self._stored = stored
         self._outcome = outcome_sentence(stored, vote_history(stored))
         self.json = run_json(stored)
-
-    def __getattr__(self, name: str) -> Any:
-        fields = vars(self).get("json", {})
-        if name not in fields:
-            raise AttributeError(f"A run has no {name!r}. It has: {', '.join(fields)}.")
-        return fields[name]
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.json]
 
     def __repr__(self) -> str:
         return f"<Run {self._stored.id}: {self._outcome} {self.url}>"

@@ -13,13 +13,14 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer
+from rest_framework.serializers import BaseSerializer, Serializer
 
 from boards.models import Project, Role
 from runs import access
 from runs.kit.api.authentication import BearerAuthentication, IsPerson
 from runs.kit.api.errors import ApiError, error_response
 from runs.kit.api.formats import JsonParser, JsonRenderer
+from runs.kit.api.unknown_fields import refuse_unknown_fields
 from runs.models import Run
 
 
@@ -45,6 +46,10 @@ class JsonFirst(DefaultContentNegotiation):
     ) -> tuple[BaseRenderer, str]:
         renderer = next(iter(renderers))
         return renderer, renderer.media_type
+
+
+class NoFields(Serializer[Any]):
+    """The body of a request that takes none."""
 
 
 class ApiView(GenericAPIView[Any]):
@@ -73,8 +78,10 @@ class ApiView(GenericAPIView[Any]):
         return project
 
     def valid(self, serializer: type[BaseSerializer[Any]], data: Any = None) -> Any:
-        """The validated body, or the validated `data` (such as `request.query_params`)."""
+        """The validated body, which may have no unknown field, or the validated `data`, such as a query."""
         read = serializer(data=self.request.data if data is None else data)
+        if data is None:
+            refuse_unknown_fields(read, self.request.data)
         read.is_valid(raise_exception=True)
         return read.validated_data
 
@@ -92,6 +99,8 @@ class ApiView(GenericAPIView[Any]):
         super().initial(request, *args, **kwargs)
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             raise ApiError(400, "invalid", "The URL holds a NUL character. Remove it.")
+        if request.method == "DELETE":
+            self.valid(NoFields)
 
     def get_exception_handler(self) -> Callable[..., Any]:
         return error_response

@@ -6,12 +6,13 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from boards.models import Role
 from runs.access import may, project_for, require
 from runs.review import labels, mast
 from runs.review.labels import NewLabel
+from runs.review.labels_csv import labels_csv
 from runs.review.models import Label, LabelSet
 
 
@@ -47,6 +48,16 @@ def label_sets(request: HttpRequest, slug: str) -> HttpResponse:
         "mast_source": mast.SOURCE,
     }
     return render(request, "review/label_sets.html", context)
+
+
+@require_safe
+def labels_file(request: HttpRequest, slug: str) -> HttpResponse:
+    project = project_for(request.user, slug)
+    try:
+        return labels_csv(project, request.GET.dict())
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+        return redirect("label-sets", slug)
 
 
 @require_POST

@@ -29,7 +29,7 @@ def reviewing(action: Callable[..., str]) -> Callable[..., HttpResponse]:
             return redirect(action(request, run, **ids))
         except ValidationError as error:
             # The draft is shown again, so that nothing typed is lost.
-            draft = request.POST.get("text", "").strip()
+            draft = request.POST.get("text", request.POST.get("note", "")).strip()
             messages.error(request, " ".join([*error.messages, *(["You wrote:", draft] if draft else [])]))
             return redirect(page_of(run.id, post_number(request.POST.get("post", "")) or WHOLE_RUN))
 
@@ -67,11 +67,12 @@ def delete_comment(request: HttpRequest, run: Run, comment_id: int) -> str:
 @reviewing
 def put_label(request: HttpRequest, run: Run) -> str:
     name, post = request.POST.get("label", ""), request.POST.get("post")
-    return labels.put_label(run, name, by=signed_in(request), post=post).page
+    value, note = request.POST.get("value") != "no", request.POST.get("note") or None
+    return labels.put_label(run, name, by=signed_in(request), post=post, value=value, note=note).page
 
 
 @reviewing
 def take_label_off(request: HttpRequest, run: Run, labelling_id: int) -> str:
-    labelling = get_object_or_404(labels.labellings_in(run), pk=labelling_id)
+    labelling = get_object_or_404(labels.labellings_in(run, request.user), pk=labelling_id)
     labels.take_label_off(labelling, by=signed_in(request))
     return labelling.page
