@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from boards import entry_types
 from boards.canonical import canonical
 from boards.details import Detail, details_in, put_at, value_at, with_details
 from boards.posts import WITHHELD, Head, Posted
@@ -41,7 +42,9 @@ class Record:
     @property
     def has_free_text(self) -> bool:
         """Whether there is anything to withhold. The opening entry only repeats the spec."""
-        has_details = self.type not in ("opened", "withheld") and bool(details_in(self.data))
+        has_details = self.type not in (entry_types.OPENED, entry_types.WITHHELD) and bool(
+            details_in(self.data)
+        )
         return has_details or bool(self.texts and not self.withheld)
 
 
@@ -89,7 +92,7 @@ def seal(
     if any(map(is_path, texts)):
         raise ValueError("A text's name cannot start with a slash, which marks a detail.")
     # A withholding names only places and stand-ins, which every verifier must be able to read.
-    if format >= 2 and type != "withheld":
+    if format >= 2 and type != entry_types.WITHHELD:
         data, details = lifted(data)
         texts = {**texts, **details}
     # The salt stops anyone from confirming a guess at a withheld text.
@@ -125,7 +128,7 @@ def checked(entries: Iterable[Sealed]) -> Iterator[Record]:
     for sealed in entries:
         record, lacking = _check(sealed, head, at)
         absent.update((record.seq, name if is_path(name) else "") for name in lacking)
-        if record.type == "withheld":
+        if record.type == entry_types.WITHHELD:
             absent.difference_update(_places_withheld(record))
         head, at = Head(record.seq, record.hash), record.at
         yield record

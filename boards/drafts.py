@@ -30,7 +30,7 @@ class Draft:
     conflicting: bool = False
 
 
-def judge(state: BoardState, author: str, fields: object) -> Draft | Refusal:
+def check_draft(state: BoardState, author: str, fields: object) -> Draft | Refusal:
     if refusal := shut_out(state, author):
         return refusal
     draft = _read(fields)

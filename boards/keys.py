@@ -13,7 +13,7 @@ def is_key(name: str) -> bool:
     return 0 < len(name) <= MAX_KEY_CHARS and len(name.splitlines()) == 1
 
 
-def judge_take(state: BoardState, member: str, key: object) -> str | Refusal:
+def check_take(state: BoardState, member: str, key: object) -> str | Refusal:
     name = _read(state, member, key)
     if isinstance(name, Refusal):
         return name
@@ -30,7 +30,7 @@ def judge_take(state: BoardState, member: str, key: object) -> str | Refusal:
     return no_room(state, member) or name
 
 
-def judge_release(state: BoardState, member: str, key: object) -> str | Refusal:
+def check_release(state: BoardState, member: str, key: object) -> str | Refusal:
     name = _read(state, member, key)
     if isinstance(name, Refusal) or (holder := state.holders.get(name)) == member:
         return name

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from boards import rows
+from boards import entry_types, rows
 from boards.chain import Record, Sealed, seal
 from boards.state import BoardState
 from boards.text import storable, storable_json
@@ -39,7 +39,10 @@ class Ledger:
         *,
         at: int | None = None,
     ) -> Record:
-        """Records evidence. Long free text belongs in `texts`; a string in `data` can be withheld too."""
+        """Records evidence. Long free text belongs in `texts`; a string in `data` can be withheld too.
+
+        It checks nothing. Write through the entry's type, unless the entry is a copy of another.
+        """
         known = {name: value for name, value in (data or {}).items() if value is not None}
         kept = {name: storable(text) for name, text in (texts or {}).items()}
         return self._seal(type, storable_json(known), kept, at)
@@ -60,8 +63,10 @@ class Ledger:
             self._pending, self._stored = [], current
 
     def _seal(self, type: str, data: dict[str, Any], texts: dict[str, str], at: int | None = None) -> Record:
+        # A plain string, which the quick way of encoding asks for.
+        type = str(type)
         at = self.now if at is None else max(at, self.state.at)
-        if self.state.stand_ins and type != "withheld":
+        if self.state.stand_ins and type != entry_types.WITHHELD:
             data = self.state.stand_ins.put_in(data)
         sealed = seal(self.state.head, type, at, data, texts, self.state.format)
         record = Record(self.state.head.seq + 1, type, at, data, texts, sealed.hash)

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import orjson
 
+from boards import entry_types
 from boards.chain import Record, Sealed, is_path
 from boards.details import Detail, field_of, put_at, value_at, with_details
 from boards.posts import WITHHELD, Posted
@@ -183,7 +184,7 @@ class StandIns:
                 if field_of(path) in COMPARED_FIELDS:
                     self._compared[original] = self._all[original] = stand_in
                 # An earlier prompt is only a copy. Replacing it whole would take our instructions too.
-                elif stored.type in ("spec", "replay"):
+                elif stored.type in (entry_types.SPEC, entry_types.REPLAY):
                     self._all |= dict.fromkeys(spellings_of(original), WITHHELD)
 
     def of(self, value: str) -> str:

@@ -9,6 +9,7 @@ import orjson
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
 
+from boards import entry_types
 from boards.chain import Record, Sealed, posted
 from boards.models import Board
 from boards.posts import Head, Posted
@@ -61,7 +62,9 @@ def lock(board_id: str) -> Lock:
 
 
 def store(board_id: str, entries: list[tuple[Sealed, Record]], state: BoardState, unrecorded: int) -> None:
-    posts = [(board_id, *post_row(posted(record))) for _, record in entries if record.type == "post"]
+    posts = [
+        (board_id, *post_row(posted(record))) for _, record in entries if record.type == entry_types.POST
+    ]
     with connection.cursor() as cursor:
         _insert(cursor, "boards_entry", ENTRY_COLUMNS, [(board_id, *entry_row(*entry)) for entry in entries])
         _insert(cursor, "boards_post", POST_COLUMNS, posts)

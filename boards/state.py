@@ -4,6 +4,7 @@ import hashlib
 import sys
 from collections import Counter
 
+from boards import entry_types
 from boards.agreement import agreed
 from boards.causes import spoils
 from boards.chain import GENESIS, Record
@@ -107,38 +108,38 @@ class BoardState:
         if "cause" in data and spoils(data["cause"]):
             self.spoiled = True
         match record.type:
-            case "post":
+            case entry_types.POST:
                 self._add_post(record)
-            case "delivery":
+            case entry_types.DELIVERY:
                 spans = self.handed.get(record.member, [])
                 self.handed[record.member] = merged([*spans, [data["after"] + 1, data["cursor"]]])
-            case "refusal":
+            case entry_types.REFUSAL:
                 self.refusals += 1
-            case "held":
+            case entry_types.HELD:
                 self.spoken.add(record.member)
-            case "key" if data["action"] == "take":
+            case entry_types.KEY if data["action"] == "take":
                 self.holders[data["key"]] = record.member
-            case "key":
+            case entry_types.KEY:
                 self.holders.pop(data["key"], None)
-            case "started":
+            case entry_types.STARTED:
                 self.started_at = record.at
-            case "round_started":
+            case entry_types.ROUND_STARTED:
                 self.round = data["round"]
                 self.spoken.clear()
                 self._give_floor(None, record.at)
-            case "floor":
+            case entry_types.FLOOR:
                 self._give_floor(set(data["speakers"]), record.at)
-            case "reseated":
+            case entry_types.RESEATED:
                 self.visibility.seating = Seating(**data["seating"])
-            case "member_joined":
+            case entry_types.MEMBER_JOINED:
                 self.members.add(record.member)
-            case "member_dropped":
+            case entry_types.MEMBER_DROPPED:
                 self.dropped.add(record.member)
-            case "claims_cleared":
+            case entry_types.CLAIMS_CLEARED:
                 self.confirmed.clear()
-            case "withheld":
+            case entry_types.WITHHELD:
                 self.withheld.add(record)
-            case "closed":
+            case entry_types.CLOSED:
                 self.end_reason = data["end_reason"]
                 self.visibility.horizon = None
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from boards import entry_types
 from boards.chain import BrokenChain, Record, Sealed, checked, posted
 from boards.models import Board, Entry, Post
 from boards.posts import Head, post_id
@@ -138,9 +139,9 @@ def _sealed(board_id: str, head_seq: int, current: list[Any]) -> Iterator[Sealed
 def _check_rows(board_id: str, record: Record, state: BoardState, same: bool, posts: Iterator[Any]) -> None:
     if not same:
         raise BrokenChain(record.seq, "is stored with columns that differ from its hashed bytes")
-    if record.type == "opened" and record.data["board"] != board_id:
+    if record.type == entry_types.OPENED and record.data["board"] != board_id:
         raise BrokenChain(record.seq, "belongs to another board")
-    if record.type == "post":
+    if record.type == entry_types.POST:
         expected = post_id(state.post_count + 1)
         post = posted(record)
         if post.id != expected or next(posts, None) != post_row(post):

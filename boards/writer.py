@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from django.db import transaction
 
-from boards import rows, state_cache
+from boards import entry_types, rows, state_cache
 from boards.chain import FORMAT, GENESIS, Record, Sealed, posted, seal
-from boards.drafts import Draft, judge, no_room, shut_out
-from boards.keys import judge_release, judge_take
+from boards.drafts import Draft, check_draft, no_room, shut_out
+from boards.keys import check_release, check_take
 from boards.ledger import Ledger, unix_ms
 from boards.masking import WithheldDetail
 from boards.models import Board
@@ -35,14 +35,15 @@ class Writer(Ledger):
 
     def post(self, author: str, fields: object, *, turn: int | None = None, cut_off: bool = False) -> Outcome:
         """`turn` is the seq of the recorded reply that the draft was read from."""
-        draft = judge(self.state, author, fields)
+        draft = check_draft(self.state, author, fields)
         if isinstance(draft, Draft):
             return self._accept(author, draft, turn=turn, cut_off=cut_off)
         sent = fields if isinstance(fields, Mapping) else {}
         self._refuse(author, draft, sent.get("text"), turn)
         repeats_result = draft.code == "duplicate" and sent.get("kind") == "result"
         if repeats_result and self.state.round is not None and author not in self.state.spoken:
-            self.append("held", {"member": author, "round": self.state.round, **draft.details})
+            held = {"member": author, "round": self.state.round, **draft.details}
+            entry_types.HELD.write(self, cast(entry_types.Held, held))
         return draft
 
     def stand_in(self, author: str, draft: Draft, *, turn: int | None = None) -> Outcome:
@@ -51,20 +52,20 @@ class Writer(Ledger):
         return refusal or self._accept(author, draft, turn=turn)
 
     def take(self, member: str, key: object, *, turn: int | None = None) -> Outcome:
-        name = judge_take(self.state, member, key)
+        name = check_take(self.state, member, key)
         if isinstance(name, Refusal):
             return self._refuse(member, name, None, turn)
-        self.append("key", {"member": member, "key": name, "action": "take"})
+        entry_types.KEY.write(self, {"member": member, "key": name, "action": "take"})
         return self._accept(member, Draft("claim", name), turn=turn)
 
     def release(self, member: str, key: object, *, turn: int | None = None) -> Outcome:
         """Allowed past the member's cap: otherwise a key could be stuck for good."""
-        name = judge_release(self.state, member, key)
+        name = check_release(self.state, member, key)
         if isinstance(name, Refusal):
             return self._refuse(member, name, None, turn)
         if self.state.post_count >= self.state.rules.caps.max_posts:
             return self.post(member, {"kind": "release", "text": name}, turn=turn)
-        self.append("key", {"member": member, "key": name, "action": "release"})
+        entry_types.KEY.write(self, {"member": member, "key": name, "action": "release"})
         return self._accept(member, Draft("release", name), turn=turn)
 
     def refuse(self, author: str, refusal: Refusal) -> Refusal:
@@ -72,9 +73,9 @@ class Writer(Ledger):
         return self._refuse(author, refusal, None, None)
 
     def drop(self, member: str, reason: str) -> None:
-        self.append("member_dropped", {"member": member, "reason": reason})
+        entry_types.MEMBER_DROPPED.write(self, {"member": member, "reason": reason})
         for key in self.state.keys_of(member):
-            self.append("key", {"member": member, "key": key, "action": "release", "forced": True})
+            entry_types.KEY.write(self, {"member": member, "key": key, "action": "release", "forced": True})
             self.post(
                 RUNNER,
                 {
@@ -92,7 +93,7 @@ class Writer(Ledger):
         if numbers and not any(first <= numbers[0] and numbers[-1] <= last for first, last in spans):
             handed = {"member": reader, "after": after, "cursor": delivery.cursor, "posts": to_spans(numbers)}
             if not self.state.closed:
-                self._seal("delivery", handed, {})
+                self._seal(entry_types.DELIVERY, handed, {})
         return delivery
 
     def declare(self, post: Posted, extra: str = "") -> Posted:
@@ -104,26 +105,28 @@ class Writer(Ledger):
         draft.conflicting = bool(post.conflicting)
         data = self._post_data(storable(post.author), draft, round=post.round, declared=True)
         texts = {"text": draft.text, "extra": storable(extra)} if extra else {"text": draft.text}
-        return posted(self._seal("post", data, texts, post.at))
+        return posted(self._seal(entry_types.POST, data, texts, post.at))
 
     def close(self, end_reason: str, outcome: Mapping[str, Any] | None = None, error: str = "") -> Record:
         if self.state.closed:
             raise ValueError(f"Board {self.id} is already closed.")
         refusals = self.state.refusals + self.unrecorded_refusals
         data = {**(outcome or {}), "end_reason": end_reason, "refusals": refusals}
-        return self.append("closed", data, {"error": error} if error else None)
+        return entry_types.CLOSED.write(
+            self, cast(entry_types.Closed, data), {"error": error} if error else None
+        )
 
     def withhold(
         self, seqs: Iterable[int], details: Iterable[WithheldDetail] = (), *, by: str, reason: str
     ) -> Record:
         """Hides the named texts of the entries `seqs`, and each of `details`, from all readers for good."""
         places = sorted(details, key=lambda detail: detail[:2])
-        data = {"seqs": sorted(seqs), "details": places or None, "by": by}
-        return self.append("withheld", data, {"reason": reason})
+        data: entry_types.Withheld = {"seqs": sorted(seqs), "details": places or None, "by": by}
+        return entry_types.WITHHELD.write(self, data, {"reason": reason})
 
     def _accept(self, author: str, draft: Draft, **marks: Any) -> Accepted:
         data = self._post_data(author, draft, round=self.state.round, **self.marks, **marks)
-        post = posted(self._seal("post", data, {"text": draft.text}))
+        post = posted(self._seal(entry_types.POST, data, {"text": draft.text}))
         if post.vote != draft.vote:
             seqs = [*filter(None, [post.turn]), post.seq]
             self.withhold(seqs, by=RUNNER, reason="It repeats a vote that is withheld.")
@@ -158,7 +161,7 @@ class Writer(Ledger):
             data["chars"] = len(text)
             data["completion"] = (is_member(author) and text.strip() == self.state.rules.said) or None
             texts["draft"] = text[: caps.max_post_chars]
-        self.append("refusal", data, texts)
+        entry_types.REFUSAL.write(self, cast(entry_types.Refusal, data), texts)
         return refusal
 
 

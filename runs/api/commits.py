@@ -21,7 +21,7 @@ type Action[T] = Callable[[Run, Writer], T]
 type Job = tuple[Action[Any], Future[Any]]
 
 
-class Line:
+class CommitQueue:
     """The writes that wait for one board. Whoever gets to the front commits for all."""
 
     def __init__(self, run: Run) -> None:
@@ -71,7 +71,7 @@ class Line:
                 self._commit([job])
 
 
-_lines: WeakValueDictionary[str, Line] = WeakValueDictionary()
+_lines: WeakValueDictionary[str, CommitQueue] = WeakValueDictionary()
 _guard = Lock()
 
 
@@ -92,9 +92,9 @@ def commit_soon[T](run: Run, action: Action[T]) -> asyncio.Future[T]:
     return result
 
 
-def _line_for(run: Run) -> Line:
+def _line_for(run: Run) -> CommitQueue:
     with _guard:
         line = _lines.get(run.id)
         if line is None:
-            line = _lines[run.id] = Line(run)
+            line = _lines[run.id] = CommitQueue(run)
         return line

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from boards import entry_types
 from boards.chain import Record
 from boards.posts import post_id
 from runs.attribution.conditions import BASELINE, Condition, Subject
@@ -95,7 +96,7 @@ class AttributionDesign(SpecialDesign):
 
     def departures(self, place: Place, entries: Sequence[Record]) -> Iterator[str]:
         condition, task = self.conditions[place.arm], self.tasks[place.task]
-        entry = next((entry for entry in entries if entry.type == "replay"), None)
+        entry = next((entry for entry in entries if entry.type == entry_types.REPLAY), None)
         if entry is None or entry.data["source"] != task["run"]:
             yield "It is not a replay of the run that the design names."
             return

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.models import Project
 from boards.reading import records
 from boards.usage import Usage
@@ -238,12 +239,12 @@ def _conditions(subjects: Iterable[Subject], *, of_one_run: bool, posts: bool) -
 
 def _used_after_the_kept_turns(plan: Plan) -> Usage:
     used, kept = Usage(), set()
-    for record in records(plan.source.id, Q(type__in=("turn_started", "turn"))):
-        if record.type == "turn_started" and plan.terms.keeps_turn(
+    for record in records(plan.source.id, Q(type__in=(entry_types.TURN_STARTED, entry_types.TURN))):
+        if record.type == entry_types.TURN_STARTED and plan.terms.keeps_turn(
             record.data["round"], record.data["cursor"]
         ):
             kept.add(record.seq)
-        elif record.type == "turn" and record.data.get("started") not in kept:
+        elif record.type == entry_types.TURN and record.data.get("started") not in kept:
             used.add(record.data.get("usage", {}))
     return used
 

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F
 
+from boards import entry_types
 from runs.attribution.planning import Proposal
 from runs.attribution.samples import design_of, inquiry_into
 from runs.experiments import claims, lifecycle, tasks
@@ -42,7 +43,7 @@ class SampleClaimer(claims.Claimer):
         experiment, design = self.experiment, design_of(self.experiment)
         plan = design.plan(cell.place, design.source(cell.task), trusted=experiment.trusted)
         with creating_replay(plan, by=experiment.created_by) as (run, board):
-            board.append("experiment", claims.membership(experiment, cell))
+            entry_types.EXPERIMENT.write(board, claims.membership(experiment, cell))
             Run.objects.filter(pk=run.pk).update(is_sample=True)
         return run
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.masking import stand_in_number
 from boards.posts import Posted, is_member
 from boards.reading import all_posts, records
@@ -47,8 +48,8 @@ def subject_of(run: Run) -> Subject | None:
     readers: dict[int, set[str]] = defaultdict(set)
     cursors: dict[int | None, set[int]] = defaultdict(set)
     notes_of_keys = set()
-    for record in records(run.id, Q(type__in=("turn_started", "key"))):
-        if record.type == "key":
+    for record in records(run.id, Q(type__in=(entry_types.TURN_STARTED, entry_types.KEY))):
+        if record.type == entry_types.KEY:
             notes_of_keys.add(record.seq + 1)
             continue
         cursors[record.data["round"]].add(record.data["cursor"])

@@ -8,6 +8,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.posts import RUNNER
 from boards.reading import records
@@ -70,9 +71,11 @@ class ChangesTab(RunTab):
 
     def get_tab_context(self) -> dict[str, Any]:
         run = self.run
-        seqs = run.board.entries.filter(type="changes").order_by("seq").values_list("seq", flat=True)
+        seqs = (
+            run.board.entries.filter(type=entry_types.CHANGES).order_by("seq").values_list("seq", flat=True)
+        )
         page = Paginator(seqs, TURNS_PER_PAGE).get_page(self.request.GET.get("page"))
-        start = next(records(run.id, Q(type="workspace")), None)
+        start = next(records(run.id, Q(type=entry_types.WORKSPACE)), None)
         return {
             "page_obj": page,
             "turns": [ChangedTurn(record) for record in records(run.id, Q(seq__in=list(page)))],
@@ -86,6 +89,6 @@ def _unconfined(run: Run) -> Iterator[str]:
         member["name"] for member in run.spec_data.get("members", ()) if member.get("sandbox") is False
     )
     # The operator's entries are not in the spec.
-    for record in records(run.id, Q(type__in=("turn", "check"))):
+    for record in records(run.id, Q(type__in=(entry_types.TURN, entry_types.CHECK))):
         if (record.data.get("parameters") or record.data).get("sandbox") is False:
             yield record.member or "the verifier"

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from boards import entry_types
 from boards.chain import Record
 from boards.decisions import deciding_member
 from boards.drafts import no_room
@@ -122,15 +123,19 @@ class Acting:
         return self.may_retry and self.must_vote and self._owes_vote and self._tell(self.second_ask())
 
     def _tell(self, notice: str) -> bool:
-        self.board.append("notice", {"member": self.name}, {"text": notice})
+        entry_types.NOTICE.write(self.board, {"member": self.name}, {"text": notice})
         return True
 
     def _use_tools(self, calls: Sequence[ToolCall]) -> bool:
         for call in calls[:MAX_TOOLS_PER_REPLY]:
             self.has_posted = False
             result = prompts.CUT_OFF_TOOL if self.cut_off else self._use(call)
-            data = {"member": self.name, "turn": self.turn.seq, "posted": self.has_posted or None}
-            self.board.append("tool_result", data, {"text": result})
+            data: entry_types.ToolResult = {
+                "member": self.name,
+                "turn": self.turn.seq,
+                "posted": self.has_posted or None,
+            }
+            entry_types.TOOL_RESULT.write(self.board, data, {"text": result})
         if len(calls) > MAX_TOOLS_PER_REPLY:
             self._tell(f"Only the first {MAX_TOOLS_PER_REPLY} tool calls of your reply were carried out.")
         return self.may_go_on and not self.finished and (self._owes_vote or not self.swarm)

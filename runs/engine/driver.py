@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+from boards import entry_types
 from boards.chain import Record
 from boards.models import Entry
 from boards.reading import records
@@ -111,7 +112,7 @@ class Driver:
     def _act(self, board: Writer, resting: bool) -> None:
         state = board.state
         if state.started_at is None:
-            board.append("started")
+            entry_types.STARTED.write(board, {})
         for key, job in (finished := self.jobs.collect()):
             self.settle(board, key, job)
         if problems := _setup_problems(finished):

@@ -8,6 +8,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import DEFAULT_DB_ALIAS, connections
 
+from boards import entry_types
 from boards.chain import Record
 from boards.models import Project
 from boards.rules import Rules
@@ -43,7 +44,7 @@ def creating_run(
     """`create_run`, for callers that add entries or rows of their own in the same transaction."""
     check_trust(spec, trusted)
     with write_new(_rules(spec)) as board:
-        frozen = board.append("spec", *spec_entry(spec.model_dump(mode="json", exclude_none=True)))
+        frozen = entry_types.SPEC.write(board, *spec_entry(spec.model_dump(mode="json", exclude_none=True)))
         described = summary.description(spec_of(frozen))
         run = Run.objects.create(
             board_id=board.id, project=project, created_by=by, trusted=trusted, **described

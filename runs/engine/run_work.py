@@ -9,6 +9,7 @@ from django.db import DatabaseError, InterfaceError
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
+from boards import entry_types
 from boards.chain import Record
 from boards.models import Entry, Token
 from boards.writer import Superseded, write
@@ -138,13 +139,15 @@ class RunWork(Work):
 
 def _record_loss(run: Run, lease: Lease) -> None:
     commands = [member.name for member in run.spec.members if member.declared.gets_token]
-    progress = Entry.objects.filter(board_id=run.id, type__in=("resumed", "turn", "check", "post"))
+    progress = Entry.objects.filter(
+        board_id=run.id, type__in=(entry_types.RESUMED, entry_types.TURN, entry_types.CHECK, entry_types.POST)
+    )
     with write(run.id, epoch=lease.epoch) as board:
         run.refresh_from_db()
         if board.state.closed:
             return
         latest = list(progress.order_by("-seq").values_list("type", flat=True)[: MOST_LOSSES - 1])
-        board.append("resumed")
+        entry_types.RESUMED.write(board, {})
         # A paused worker's programs run on, and must not post beside their replacements.
         Token.objects.filter(board_id=run.id, member__in=commands, revoked_at=None).update(revoked_at=Now())
         if latest.count("resumed") == MOST_LOSSES - 1:

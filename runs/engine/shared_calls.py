@@ -8,8 +8,8 @@ import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
+from boards import entry_types
 from boards.chain import Record
 from runs.members.base import Message, Reply, ServiceError, SetupError, Turn
 from runs.members.queuing import Stopwatch, current_stopwatch, queuing, tell_of_outages
@@ -81,12 +81,12 @@ class SharedCalls:
                 return call.reply
         return await self._pay(key, turn, make_call)
 
-    def facts(self, name: str) -> dict[str, Any]:
+    def facts(self, name: str) -> entry_types.Turn:
         """Returns what the entry of the member's latest reply is to say of sharing."""
         call = self._latest.get(name)
         if call is None or not call.is_shared:
             return {}
-        facts = {"shared": True, "ms": round(call.stopwatch.charged_seconds * 1000)}
+        facts: entry_types.Turn = {"shared": True, "ms": round(call.stopwatch.charged_seconds * 1000)}
         return facts if call.paid_by == self._run_id else {**facts, "paid_by": call.paid_by}
 
     async def _wait_for(self, call: _Call) -> None:

@@ -1,10 +1,11 @@
 """What a mode does at the moments when no driver is looking: the opening, a post from outside, the close."""
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from django.utils.module_loading import import_string
 
+from boards import entry_types
 from boards.chain import Record
 from boards.posts import Refusal
 from boards.writer import Writer
@@ -19,7 +20,7 @@ class Steps:
         """Begins the record, as the run is created."""
         # External members may post before a worker arrives, and round 1 is blind for them too.
         if run.declared.has_rounds:
-            board.append("round_started", {"round": 1})
+            entry_types.ROUND_STARTED.write(board, {"round": 1})
 
     def refuse_post(self, run: Run, board: Writer, author: str) -> Refusal | None:
         """Returns why a post that comes from outside the driver is not taken, if it is not."""
@@ -36,7 +37,7 @@ class Steps:
 
     def close_without_spec(self, run: Run, board: Writer, ending: dict[str, Any]) -> Record:
         """Writes the closing entry of a run that another program made, so that no spec gives its outcome."""
-        return board.append("closed", ending)
+        return entry_types.CLOSED.write(board, cast(entry_types.Closed, ending))
 
 
 def steps_of(run: Run) -> Steps:

@@ -2,6 +2,7 @@
 
 from functools import cache, partial
 
+from boards import entry_types
 from boards.chain import Record
 from boards.spans import to_spans
 from boards.tokens import issue_member_token
@@ -64,7 +65,7 @@ class Turns:
         if conversation.turns > self._most_turns:
             raise RuntimeError(f"It gave {name} more turns than the run's rounds and posts allow.")
         prompt, cursor = self._prompt(board, name, closing_words, attempt)
-        started = {
+        started: entry_types.TurnStarted = {
             "member": name,
             "round": board.state.round,
             "turn": conversation.turns - (attempt > 0),
@@ -73,7 +74,7 @@ class Turns:
             "window": self.spec.window,
             "prompt": prompt,
         }
-        self.queue(self.transcript.calls[board.append("turn_started", started).seq])
+        self.queue(self.transcript.calls[entry_types.TURN_STARTED.write(board, started).seq])
 
     def _prompt(
         self, board: Writer, name: str, closing_words: str, attempt: int
@@ -163,28 +164,28 @@ class Turns:
         assert call is not None
         if self.watched:
             self.watched.record_changes(board, name)
-        place = {key: call.started.data.get(key) for key in ("round", "turn", "attempt")}
-        place |= {"started": call.started.seq, "ms": job.ms, "queued_ms": job.queued_ms or None}
+        place: entry_types.Turn = {**call.place, "ms": job.ms, "queued_ms": job.queued_ms or None}
         if job.error is not None:
-            place |= loss_facts(job.error, calls_model=self.seats[name].declared.calls_model)
-            return self.fail(board, name, self._explain(job.error), place)
-        place |= self.shared_calls.facts(name) if self.shared_calls else {}
+            loss = loss_facts(job.error, calls_model=self.seats[name].declared.calls_model)
+            return self.fail(board, name, self._explain(job.error), {**place, **loss})
+        if self.shared_calls:
+            place.update(self.shared_calls.facts(name))
         record = self.record(board, name, job.result, place)
         if act and self.act(board, record, job.result):
             self.begin(board, name, attempt=call.started.data["attempt"] + 1)
         return None
 
-    def record(self, board: Writer, name: str, reply: Reply, place: dict[str, object]) -> Record:
-        data = {**place, "member": name, **reply_facts(reply)}
-        return board.append("turn", data, reply_texts(reply))
+    def record(self, board: Writer, name: str, reply: Reply, place: entry_types.Turn) -> Record:
+        data: entry_types.Turn = {**place, "member": name, **reply_facts(reply)}
+        return entry_types.TURN.write(board, data, reply_texts(reply))
 
-    def fail(self, board: Writer, name: str, error: str, place: dict[str, object]) -> None:
+    def fail(self, board: Writer, name: str, error: str, place: entry_types.Turn) -> None:
         """Records a lost turn. `place` says which it was, and has its `cause`."""
         seat = self.seats[name]
-        asked: dict[str, object] = {}
+        asked: entry_types.CallFacts = {}
         if isinstance(seat, ModelSpec):
             asked = {"model": seat.model, "parameters": seat.sampling() or None}
-        board.append("turn", {**asked, **place, "member": name, "failed": True}, {"error": error})
+        entry_types.TURN.write(board, {**asked, **place, "member": name, "failed": True}, {"error": error})
         if self.transcript.conversations[name].failures >= FAILURES_TO_DROP:
             board.drop(name, f"{FAILURES_TO_DROP} turns in a row failed")
 

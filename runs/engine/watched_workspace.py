@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
 from weakref import WeakValueDictionary
 
 from django.conf import settings
 
+from boards import entry_types
 from boards.chain import Record
 from boards.writer import Writer
 from runs.engine.protection import Protection, looks_like_a_test, named_by_check
@@ -74,7 +74,7 @@ class WatchedWorkspace:
         check = spec.conditions.check and operator.check_for(spec.conditions.check).command
         named = named_by_check(check or "", self.folder, spec)
         self.protection = Protection(self.folder, tuple(named), spec.protect or ())
-        self.at_start: dict[str, Any] = {}
+        self.at_start: entry_types.Workspace | None = None
         """What a verifier compares the workspace with."""
         if spec.has_verifier:
             protected, tests = self.protection.fingerprint().contents, self.protection.tests_digest()
@@ -82,12 +82,12 @@ class WatchedWorkspace:
 
     def recall_start(self, record: Record) -> None:
         """A driver that carries a run on must compare with the record, and not with what it found."""
-        self.at_start = dict(record.data)
+        self.at_start = entry_types.WORKSPACE.data(record).copy()
         self.protection = replace(self.protection, named=tuple(record.data["named"]))
 
     def record_start(self, board: Writer) -> None:
         if self.at_start:
-            board.append("workspace", self.at_start)
+            entry_types.WORKSPACE.write(board, self.at_start)
 
     @contextmanager
     def at_work(self, name: str) -> Iterator[None]:
@@ -128,7 +128,7 @@ class WatchedWorkspace:
             asdict(replace(change, diff=without_secrets(change.diff, secrets)))
             for change in describe(paths, before, after)
         ]
-        facts = {
+        facts: entry_types.Changes = {
             "member": name,
             "files": len(paths),
             "tests": sum(map(looks_like_a_test, paths)),
@@ -136,7 +136,7 @@ class WatchedWorkspace:
             "cut_short": visit.after is None,
             "whole": before.whole and after.whole,
         }
-        board.append("changes", facts, {"changes": json.dumps(changes, ensure_ascii=False)})
+        entry_types.CHANGES.write(board, facts, {"changes": json.dumps(changes, ensure_ascii=False)})
 
     def _snapshot(self) -> Snapshot:
         snapshot = self._latest = take_snapshot(self.folder, self.hidden, self._latest)

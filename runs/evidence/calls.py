@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.models import Entry
 from boards.posts import Posted, post_id
@@ -20,11 +21,11 @@ from runs.traces.entry_types import MODEL_CALL
 from runs.traces.prompts import sections_of
 from runs.traces.whole_texts import with_whole_texts
 
-CALL_TYPES = ("turn_started", "turn", "check_started", "check")
-_CONVERSATION = ("turn_started", "turn", "notice", "tool_result")
+CALL_TYPES = (entry_types.TURN_STARTED, entry_types.TURN, entry_types.CHECK_STARTED, entry_types.CHECK)
+_CONVERSATION = (entry_types.TURN_STARTED, entry_types.TURN, entry_types.NOTICE, entry_types.TOOL_RESULT)
 # A traced call is recorded just after its posts, of which there is one for each reply that it asked for.
 _MOST_CHOICES = 128
-_EFFECTS = ("post", "refusal", "notice", "tool_result")
+_EFFECTS = (entry_types.POST, entry_types.REFUSAL, entry_types.NOTICE, entry_types.TOOL_RESULT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,7 @@ def call_of_entry(run: Run, record: Record) -> RecordedCall | None:
         return None
     seq = record.seq if record.type.endswith("_started") else record.data.get("started")
     for started in records(run.id, Q(seq=seq)) if seq else ():
-        return _check(run, started) if started.type == "check_started" else _turn(run, started)
+        return _check(run, started) if started.type == entry_types.CHECK_STARTED else _turn(run, started)
     return None
 
 
@@ -79,10 +80,12 @@ def call_of_post(run: Run, post: Posted) -> RecordedCall | None:
         following = records(run.id, Q(type=MODEL_CALL, seq__range=(post.seq, post.seq + _MOST_CHOICES)))
         own = (each for each in following if each.member == post.author and "post" in each.data)
         return next((_traced(run, each) for each in own), None)
-    turns = Entry.objects.filter(board_id=run.id, member=post.author, type__in=("turn_started", "turn"))
+    turns = Entry.objects.filter(
+        board_id=run.id, member=post.author, type__in=(entry_types.TURN_STARTED, entry_types.TURN)
+    )
     seq = post.turn or turns.filter(seq__lt=post.seq).order_by("-seq").values_list("seq", flat=True).first()
     for record in records(run.id, Q(seq=seq)) if seq else ():
-        if post.turn or record.type == "turn_started":
+        if post.turn or record.type == entry_types.TURN_STARTED:
             return call_of_entry(run, record)
     return None
 
@@ -109,7 +112,7 @@ def _turn(run: Run, started: Record) -> RecordedCall:
     so_far = Q(member=member, type__in=_CONVERSATION, seq__lte=started.seq)
     transcript = Transcript()
     transcript.posts = shown(run.id, posts_of(run.id).filter(seq__lt=started.seq))
-    for record in records(run.id, Q(type="opened") | so_far):
+    for record in records(run.id, Q(type=entry_types.OPENED) | so_far):
         transcript.apply(record)
     messages = transcript.conversations[member].messages(transcript.calls[started.seq])
     kinds = {each["name"]: each["kind"] for each in run.spec_data["members"]}
@@ -137,7 +140,9 @@ def _effects(run: Run, finished: Record) -> list[Record]:
     until = _next_seq(run, finished, "turn_started")
     where = Q(member=finished.member, type__in=_EFFECTS) & (Q(seq__lt=until) if until else Q())
     later = records(run.id, where, after=finished.seq)
-    return [each for each in later if each.type == "notice" or each.data.get("turn") == finished.seq]
+    return [
+        each for each in later if each.type == entry_types.NOTICE or each.data.get("turn") == finished.seq
+    ]
 
 
 def _next_seq(run: Run, record: Record, type: str) -> int | None:

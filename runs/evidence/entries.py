@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Count, Q
 from django.http import Http404
 
+from boards import entry_types
 from boards.chain import Record
 from boards.models import Entry
 from boards.posts import WITHHELD
@@ -72,7 +73,7 @@ def _selection(section: str, member: str) -> Q:
 
 def shown_entry(run_id: str, record: Record) -> Record:
     """A replay's terms repeat its source's scripts, which may have been withheld only in the source."""
-    if record.type != "replay" or not scripts_withheld(run_id):
+    if record.type != entry_types.REPLAY or not scripts_withheld(run_id):
         return record
     hidden = {"before": [WITHHELD], "after": [WITHHELD]}
     swaps = [each | hidden if each["field"] == "replies" else each for each in record.data["swaps"]]

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.models import Entry
 from boards.posts import Posted, post_id
 from boards.reading import posts_of, records
@@ -29,7 +30,7 @@ class Seen:
 
 def seen_before(run_id: str, post: Posted) -> Seen:
     # A meeting hands members their own posts too, which only the turn's prompt records.
-    where = Q(member=post.author, type__in=("delivery", "turn_started"), seq__lt=post.seq)
+    where = Q(member=post.author, type__in=(entry_types.DELIVERY, entry_types.TURN_STARTED), seq__lt=post.seq)
     batches: list[list[list[int]]] = []
     for record in records(run_id, where):
         spans = record.data.get("prompt", record.data).get("posts")

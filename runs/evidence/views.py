@@ -9,6 +9,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from boards import entry_types
 from boards.posts import is_member
 from boards.reading import posts_numbered, records, withheld_in
 from boards.spans import from_spans, to_spans
@@ -98,7 +99,7 @@ class EntryPage(CallTab):
 
     def get_tab_context(self) -> dict[str, Any]:
         record = entry_or_404(self.run.id, self.kwargs["seq"])
-        handed = from_spans(record.data["posts"]) if record.type == "delivery" else []
+        handed = from_spans(record.data["posts"]) if record.type == entry_types.DELIVERY else []
         page = Paginator(handed, POSTS_A_PAGE).get_page(self.request.GET.get("page"))
         return {
             "line": line_for(record),

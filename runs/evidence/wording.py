@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from boards import entry_types
 from boards.causes import CAUSES
 from boards.chain import Record
 from boards.spans import Spans
@@ -35,7 +36,7 @@ _FIXED = {
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class EntryLine:
     record: Record
     label: str
     sentence: str
@@ -64,12 +65,12 @@ class Line:
         return text if len(text) <= EXCERPT_CHARS else f"{text[:EXCERPT_CHARS]}…"
 
 
-def line_for(record: Record) -> Line:
+def line_for(record: Record) -> EntryLine:
     try:
-        return Line(record, *_words(record.type, record.data))
+        return EntryLine(record, *_words(record.type, record.data))
     except (KeyError, TypeError, ValueError):
         # A chain from another server, or a later version, may hold any entry.
-        return Line(record, record.type.replace("_", " ").capitalize(), "")
+        return EntryLine(record, record.type.replace("_", " ").capitalize(), "")
 
 
 def post_ranges(spans: Spans) -> str:
@@ -79,61 +80,61 @@ def post_ranges(spans: Spans) -> str:
 
 def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
     match type:
-        case "post":
+        case entry_types.POST:
             return "Post", f"posted p{data['number']}, {data['kind']}{_part(' to {}', data.get('to'))}."
-        case "delivery" if data.get("inferred"):
+        case entry_types.DELIVERY if data.get("inferred"):
             return (
                 "Read",
                 f"had {post_ranges(data['posts'])} in its prompt, which is inferred from their words.",
             )
         case "model_call" | "tool_call" | "handoff" | "tool_output" | "span" | "content_off":
             return _traced(type, data)
-        case "delivery":
+        case entry_types.DELIVERY:
             return "Delivery", f"was handed {post_ranges(data['posts'])}{_declared(data)}."
-        case "turn_started":
+        case entry_types.TURN_STARTED:
             return "Call", f"was called: {_place(data)}."
-        case "turn":
+        case entry_types.TURN:
             return _turn(data)
-        case "refusal":
+        case entry_types.REFUSAL:
             return "Refusal", f"was refused: {data['code']}.", "warn"
-        case "key":
+        case entry_types.KEY:
             did = {"take": "took", "release": "released"}[data["action"]]
             return "Key", f"{did} {data['key']}{', by force' * bool(data.get('forced'))}."
-        case "edited":
+        case entry_types.EDITED:
             done = {"drop": "dropped", "rewrite": "rewritten"}[data["action"]]
             return "Edited", f"had the source's p{data['post']} {done} by {data['by']}.", "warn"
-        case "round_started":
+        case entry_types.ROUND_STARTED:
             return "Round", f"Round {data['round']} began."
-        case "floor":
+        case entry_types.FLOOR:
             return "Floor", f"It was the turn of {listed(data['speakers']) or 'nobody'}."
-        case "member_dropped":
+        case entry_types.MEMBER_DROPPED:
             return "Dropped", f"was dropped: {data['reason']}.", "bad"
-        case "policy_set":
+        case entry_types.POLICY_SET:
             policies = "Initiation {initiation_policy}, termination {termination_policy}, routing {routing}"
             return "Policy", f"{policies.format(**data)}{_part(', fixed by {}', data.get('harness_mode'))}."
-        case "policy":
+        case entry_types.POLICY:
             return data["event"], *_policy_event(data)
-        case "check_started":
+        case entry_types.CHECK_STARTED:
             return "Check", f"The {data['verifier']} verifier was started {_TRIGGERS[data['trigger']]}."
-        case "check" if data["passed"]:
+        case entry_types.CHECK if data["passed"]:
             return "Passed", "The verifier passed the work.", "good"
-        case "check":
+        case entry_types.CHECK:
             return "Failed", f"The verifier failed the work: {why_it_failed(data)}.", "bad"
-        case "withheld":
+        case entry_types.WITHHELD:
             seqs = sorted({*data["seqs"], *(seq for seq, _, _ in data.get("details", ()))})
             return "Withheld", f"Texts were withheld from entry {listed([*map(str, seqs)])}.", "warn"
-        case "changes":
+        case entry_types.CHANGES:
             tests = _part(", of which {} look like tests", data["tests"])
             return (
                 "Changes",
                 f"had a turn in which files changed: {data['files']}{tests}.",
                 "warn" * bool(tests),
             )
-        case "grade":
+        case entry_types.GRADE:
             return "Grade", "The hidden grader ran, after the close."
-        case "imported":
+        case entry_types.IMPORTED:
             return "Imported", f"{data['kind']}, as the file gives it:"
-        case "closed":
+        case entry_types.CLOSED:
             return "Closed", f"The run ended: {data['end_reason']}.", "info"
     return _FIXED[type]
 

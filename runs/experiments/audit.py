@@ -10,6 +10,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.masking import is_masked
 from boards.posts import is_person
@@ -190,14 +191,14 @@ def _problems(
 def _evidence(experiment: Experiment, cell: Cell, entries: Sequence[Record]) -> Iterator[str]:
     if cell.status != "finished":
         return
-    grades = [entry.data for entry in entries if entry.type == "grade"]
+    grades = [entry.data for entry in entries if entry.type == entry_types.GRADE]
     if experiment.design.grader and not grades:
         yield "It has no grade."
     elif grades != ([cell.grade] if cell.grade else []):
         yield "Its stored grade is not the one in its chain."
     if not cell.head:
         yield "No head was saved for it."
-    if not any(entry.type == "turn_started" for entry in entries):
+    if not any(entry.type == entry_types.TURN_STARTED for entry in entries):
         yield "The record holds no turn."
 
 
@@ -206,7 +207,7 @@ def _controls(experiment: Experiment, cell: Cell, entries: Sequence[Record]) -> 
     if experiment.design_as_frozen:
         yield from _departures_from(experiment.design_as_frozen, experiment, cell)
     if people := sorted(
-        {entry.member for entry in entries if entry.type == "post" and is_person(entry.member)}
+        {entry.member for entry in entries if entry.type == entry_types.POST and is_person(entry.member)}
     ):
         yield f"A person posted during the run: {', '.join(people)}."
     if "closed" in first and first["closed"].data["end_reason"] == "owner":
@@ -215,14 +216,14 @@ def _controls(experiment: Experiment, cell: Cell, entries: Sequence[Record]) -> 
 
 def _departures_from(design: Design, experiment: Experiment, cell: Cell) -> Iterator[str]:
     """Compares what is stored, so that what is withheld is compared too, and names only the fields."""
-    opening = Q(type__in=("spec", "experiment"))
+    opening = Q(type__in=(entry_types.SPEC, entry_types.EXPERIMENT))
     stored = {entry.type: entry for entry in reversed(list(unmasked_records(cell.run_id or "", opening)))}
     named = stored["experiment"].data if "experiment" in stored else {}
     # The design's hash says all that its seal does, and format 1 named no seal.
-    if named | {"seal": None} != membership(experiment, cell) | {"seal": None}:
+    if named | {"seal": None} != {**membership(experiment, cell), "seal": None}:
         yield "Its chain does not name this design, task, arm and repeat."
     if isinstance(design, SpecialDesign):
-        yield from design.departures(cell.place, list(records(cell.run_id or "", Q(type="replay"))))
+        yield from design.departures(cell.place, list(records(cell.run_id or "", Q(type=entry_types.REPLAY))))
         return
     recorded = stored_spec(spec_of(stored["spec"])).model_dump(mode="json")
     expected = design.run_spec(cell.place, experiment.folder).model_dump(mode="json")
@@ -256,7 +257,7 @@ class _ServedModels:
 
     def add(self, run: Run, entries: Sequence[Record]) -> None:
         asked = {m.name: (m.model, m.base_url or "") for m in run.spec.members if isinstance(m, ModelSpec)}
-        turns = (entry for entry in entries if entry.type == "turn" and entry.member in asked)
+        turns = (entry for entry in entries if entry.type == entry_types.TURN and entry.member in asked)
         for choice, model in {(asked[turn.member], turn.data.get("model")) for turn in turns}:
             if model:
                 self.runs[choice][model].append(run.id)

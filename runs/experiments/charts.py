@@ -73,7 +73,7 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class RoundLine:
     points: list[Point]
 
     @property
@@ -85,10 +85,10 @@ def round_position(number: int, rounds: int) -> float:
     return round((number - 0.5) / rounds * 100, 2)
 
 
-def round_line(summaries: Sequence[Mapping[str, Any]], rounds: int, series: int, of: int) -> Line:
+def round_line(summaries: Sequence[Mapping[str, Any]], rounds: int, series: int, of: int) -> RoundLine:
     """One arm's accuracy by round, set a little aside from the others so that intervals do not overlap."""
     aside = (series - (of - 1) / 2) * min(2.0, 50 / rounds / of)
-    return Line(
+    return RoundLine(
         [
             Point.of(round(round_position(number, rounds) + aside, 2), summary)
             for number, summary in enumerate(summaries, 1)

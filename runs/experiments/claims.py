@@ -8,6 +8,7 @@ from functools import cached_property
 
 from django.db.models import QuerySet
 
+from boards import entry_types
 from boards.writer import Superseded
 from runs.engine import leases
 from runs.engine.leases import Lease
@@ -77,7 +78,7 @@ class Claimer:
         spec = experiment.design.run_spec(cell.place, experiment.folder)
         owner, trusted = experiment.created_by, experiment.trusted
         with creating_run(spec, experiment.project, by=owner, trusted=trusted) as (run, board):
-            board.append("experiment", membership(experiment, cell))
+            entry_types.EXPERIMENT.write(board, membership(experiment, cell))
         return run
 
     def give_up_strays(self, mine: Collection[Cell]) -> None:
@@ -142,18 +143,22 @@ class Claimer:
         save_cells([cell for cell, _ in taken], "run", "status", "endpoints", "interrupted")
 
 
-def membership(experiment: Experiment, cell: Cell) -> dict[str, object]:
+def membership(experiment: Experiment, cell: Cell) -> entry_types.Membership:
     """Ties each run's chain to the design's hash, before the run begins."""
-    described = (experiment.design_as_frozen or experiment.design).describe(cell.place)
-    place = {name: value for name, value in described.items() if value is not None}
-    if cell.earlier_runs:
-        place["attempt"] = cell.earlier_runs + 1
-    return {
+    place = (experiment.design_as_frozen or experiment.design).describe(cell.place)
+    named: entry_types.Membership = {
         "experiment": experiment.id,
         "design": experiment.design_hash,
         "seal": experiment.design_seal,
-        **place,
+        "task": place["task"],
+        "arm": place["arm"],
+        "repeat": place["repeat"],
     }
+    if place["policy_seed"] is not None:
+        named["policy_seed"] = place["policy_seed"]
+    if cell.earlier_runs:
+        named["attempt"] = cell.earlier_runs + 1
+    return named
 
 
 def lock(experiment: Experiment) -> Experiment:

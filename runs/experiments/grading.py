@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from boards import entry_types
 from boards.reading import all_posts
 from boards.writer import write
 from runs.engine.work import Interruption
@@ -34,7 +35,9 @@ def record_grade(cell: Cell, finished: Finished) -> None:
     """The grade joins the run's chain, after its close. The first one stands."""
     with write(cell.run_id or "") as board:
         if cell.grade_entry() is None:
-            board.append("grade", read_grade(finished), {"output": finished.stdout + finished.stderr})
+            entry_types.GRADE.write(
+                board, read_grade(finished), {"output": finished.stdout + finished.stderr}
+            )
 
 
 def grader_for(experiment: Experiment, cell: Cell, run: Run) -> Callable[[], Awaitable[Finished]]:
@@ -91,7 +94,7 @@ def _brief(experiment: Experiment, cell: Cell, run: Run) -> dict[str, Any]:
     }
 
 
-def read_grade(finished: Finished) -> dict[str, Any]:
+def read_grade(finished: Finished) -> entry_types.Grade:
     """Exit 0 passes. A last line of `0.75` or `{"score": 0.75}` gives a score; without one it is 1 or 0."""
     passed, printed = finished.code == 0, _printed_score(finished.stdout)
     problem = "It ran out of time." if finished.timed_out else ""
@@ -99,13 +102,13 @@ def read_grade(finished: Finished) -> dict[str, Any]:
         problem = "It could not start a program that it calls."
     if printed is not None and not 0 <= printed <= 1:
         problem, printed = f"Its score, {printed:g}, is not between 0 and 1.", None
-    return {
+    grade: entry_types.Grade = {
         "passed": passed,
         "score": float(passed) if printed is None or finished.timed_out else printed,
         "exit_code": finished.code,
         "problem": problem,
-        **({} if finished.confined else {"sandbox": False}),
     }
+    return grade if finished.confined else grade | {"sandbox": False}
 
 
 def _printed_score(stdout: str) -> float | None:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from boards import entry_types
 from boards.chain import Record
 from boards.models import Project
 from boards.models.record import new_id
@@ -201,7 +202,7 @@ class Cell(models.Model):
         return self.task, self.repeat
 
     def grade_entry(self) -> Record | None:
-        return next(records(self.run_id or "", models.Q(type="grade")), None)
+        return next(records(self.run_id or "", models.Q(type=entry_types.GRADE)), None)
 
     @cached_property
     def outcome(self) -> Outcome | None:

@@ -9,7 +9,7 @@ from runs.experiments.outcomes import LABEL, MEASURES
 from runs.experiments.task_spec import MOST_TASKS, Seed, Task, TaskReading
 from runs.spec.budgets import Budget, parse_budget
 from runs.spec.errors import suggest, validated
-from runs.spec.field_types import Answer, Duration, Line, Positive
+from runs.spec.field_types import Answer, Duration, Positive, ShortText
 from runs.spec.members import CommandLine, Table
 
 MOST_RUNS = 100_000
@@ -31,16 +31,16 @@ class NamedArm(Table):
 
 
 class ExperimentSpec(TaskReading):
-    name: Annotated[Line, Field(max_length=200)]
+    name: Annotated[ShortText, Field(max_length=200)]
     tasks: Annotated[list[Task], Field(min_length=1, max_length=MOST_TASKS)]
     repeats: Positive = 1
     order_seed: Seed = 0
     policy_seed: Seed = 0
     grader: CommandLine | None = None
     grader_timeout: Duration = "10m"
-    primary: Line | None = None
+    primary: ShortText | None = None
     """The measure that the verdict is about, chosen before any result is seen."""
-    freeze: list[Line] = []
+    freeze: list[ShortText] = []
     """Further files whose digests belong to the design, such as a module that the grader imports."""
     budget: Annotated[Budget | None, PlainValidator(parse_budget)] = None
     share_calls: Annotated[bool, Field(strict=True)] = True

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from boards.votes import pattern_problem
-from runs.spec.field_types import Answer, Line, Positive, Text
+from runs.spec.field_types import Answer, Positive, ShortText, Text
 from runs.spec.harness import LARGEST_SEED
 from runs.spec.members import Table
 
@@ -14,7 +14,7 @@ MOST_TASKS = 100_000
 type GoldIs = Literal["value", "letter", "index", "position"]
 
 Seed = Annotated[int, Field(strict=True, ge=0, le=LARGEST_SEED)]
-Column = Annotated[int, Field(strict=True, ge=1, le=1000)] | Line
+Column = Annotated[int, Field(strict=True, ge=1, le=1000)] | ShortText
 """A column's name, or its number in a file with no header."""
 
 
@@ -30,7 +30,7 @@ class Task(Table):
     gold: Answer | None = None
     options: list[Answer] | None = None
     aliases: list[Text] | None = None
-    workspace: Line | None = None
+    workspace: ShortText | None = None
     values: dict[str, Text] | None = None
     """Its other columns, for `{task.COLUMN}`."""
     gold_columns: list[str] | None = None

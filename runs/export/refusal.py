@@ -2,6 +2,7 @@
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.reading import records, sealed_entries, withheld_in
 from boards.text import listed
 from runs.experiments.models import Experiment
@@ -36,7 +37,7 @@ def check_experiment_exportable(experiment: Experiment) -> None:
     if not experiment.withheld_design or experiment.imported:
         return
     for run_id in runs.values_list("pk", flat=True):
-        if not any("seal" in entry.data for entry in records(run_id, Q(type="experiment"))):
+        if not any("seal" in entry.data for entry in records(run_id, Q(type=entry_types.EXPERIMENT))):
             raise NotExportable(
                 f"Experiment {experiment.id} cannot be exported. Part of its design is withheld, and its "
                 "runs are stored in record format 1, which vouches only for the design as a whole. "

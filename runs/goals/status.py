@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.reading import records
 from runs.models import Run
 from runs.modes.goal.episode import check_results, episode
@@ -11,7 +12,14 @@ from runs.record.activity import latest_signs
 from runs.spec.kinds import Kind
 from runs.spec.run import RunSpec
 
-_ENTRY_TYPES = ("spec", "policy_set", "policy", "check_started", "check", "closed")
+_ENTRY_TYPES = (
+    entry_types.SPEC,
+    entry_types.POLICY_SET,
+    entry_types.POLICY,
+    entry_types.CHECK_STARTED,
+    entry_types.CHECK,
+    entry_types.CLOSED,
+)
 _FROM_EPISODE = (
     *("initiation_policy", "termination_policy", "routing", "harness_mode", "policy_seed", "starter"),
     *("completion_required", "completion_confirmed", "completion_reset_count", "overshoot"),

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.template.defaultfilters import pluralize
 
+from boards import entry_types
 from boards.reading import records
 from boards.wakeups import touch
 from runs.audit.trail import audit
@@ -64,7 +65,7 @@ def done_in_words(count: int, extractor: str) -> str:
 def _scored(run: Run, extractor: str) -> tuple[str, dict[str, Any]]:
     """Going back to the first extractor goes back to the votes in the chain."""
     if extractor in (ORIGINAL, first_extractor(run.spec_data)):
-        closed = next(records(run.id, Q(type="closed"))).data
+        closed = next(records(run.id, Q(type=entry_types.CLOSED))).data
         return "", {field: closed.get(field) for field in ("converged", "answer", "correct")}
     return extractor, rescored_outcome(turns_with(run, extractor), run.spec_data, extractor)
 

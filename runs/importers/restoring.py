@@ -9,6 +9,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
+from boards import entry_types
 from boards.chain import Record, Sealed, posted
 from boards.models import Entry, Project
 from boards.posts import KINDS, Head
@@ -122,9 +123,9 @@ def _run_in(log: Path) -> tuple[str, Head, dict[str, Any]]:
     for record in records:
         _check_storable(record, state)
         state.apply(record)
-        if record.type in ("spec", "closed"):
+        if record.type in (entry_types.SPEC, entry_types.CLOSED):
             landmarks[record.type] = record
-        elif record.type == "member_joined":
+        elif record.type == entry_types.MEMBER_JOINED:
             joined.append(record.member)
     if "closed" not in landmarks:
         raise BadFile("the run had not ended, or the log has lost its last entries; export it again")
@@ -160,7 +161,7 @@ def _check_row(row: dict[str, Any]) -> None:
 def _check_storable(record: Record, state: BoardState) -> None:
     """Anyone can hash a chain of made-up entries. The database would refuse these only halfway through."""
     sound = type(record.at) is int and record.at <= LONGEST_RUN_MS and "\0" not in record.type + record.member
-    if record.type == "post":
+    if record.type == entry_types.POST:
         post = posted(record)
         texts = (post.author, post.text, post.to or "", post.re_author or "", post.vote or "")
         sound &= (

@@ -28,9 +28,9 @@ from runs.importers.transcript import (
     Failure,
     Item,
     Key,
+    LoggedRun,
     Message,
     Notes,
-    Transcript,
     Usage,
     Verdict,
 )
@@ -133,7 +133,7 @@ class Staging:
         self._database.close()
         self._folder.cleanup()
 
-    def load(self, transcripts: Iterable[Transcript]) -> None:
+    def load(self, transcripts: Iterable[LoggedRun]) -> None:
         for transcript in transcripts:
             self._add(transcript)
         if not any(run.posts for run in self.runs):
@@ -160,7 +160,7 @@ class Staging:
             renumbered = run.has_round_zero and isinstance(item, StagedPost) and item.round is not None
             yield item._replace(round=item.round + 1) if renumbered else item
 
-    def _add(self, transcript: Transcript) -> None:
+    def _add(self, transcript: LoggedRun) -> None:
         run = self._run_for(transcript.key)
         run.extractor = transcript.extractor
         quoted = _quotable(transcript.items) if isinstance(transcript.items, list) else {}
@@ -304,7 +304,7 @@ class Staging:
         return f"{f'run {run.index + 1}, ' if len(self.runs) > 1 else ''}message {run.posts + 1}"
 
 
-def _key(transcript: Transcript) -> AnswerKey:
+def _key(transcript: LoggedRun) -> AnswerKey:
     if not transcript.gold:
         return NO_KEY
     choices = tuple(transcript.choices) or choices_in(transcript.goal)

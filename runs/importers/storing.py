@@ -6,8 +6,9 @@ A long run takes many transactions. It gets its row in the archive, and so becom
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
+from boards import entry_types
 from boards.posts import Posted, is_member
 from boards.rules import Rules
 from boards.spans import to_spans
@@ -62,7 +63,7 @@ class _Store:
         stored = done + len(batch)
         with writing as board:
             if origin is None:
-                board.append("spec", {"spec": self.spec}, at=0)
+                entry_types.SPEC.write(board, {"spec": self.spec}, at=0)
                 Origin.objects.create(
                     board_id=board.id,
                     file=self.file,
@@ -94,8 +95,8 @@ class _Store:
 
     def _close(self, board: Writer) -> None:
         if failure := self.run.failure:
-            lost = {"member": failure.member, "failed": True, "cause": "source"}
-            board.append("turn", lost, {"error": storable(failure.message)}, at=self.run.at)
+            lost: entry_types.Turn = {"member": failure.member, "failed": True, "cause": "source"}
+            entry_types.TURN.write(board, lost, {"error": storable(failure.message)}, at=self.run.at)
         data = {
             **self._outcome(),
             "end_reason": IMPORTED,
@@ -103,7 +104,7 @@ class _Store:
             "refusals": 0,
             "usage": {"input_tokens": self.run.input_tokens, "output_tokens": self.run.output_tokens},
         }
-        closed = board.append("closed", data, at=self.run.at)
+        closed = entry_types.CLOSED.write(board, cast(entry_types.Closed, data), at=self.run.at)
         run = Run.objects.create(
             board_id=board.id,
             project_id=self.file.project_id,
@@ -140,11 +141,17 @@ def _add(board: Writer, item: Staged, post: Posted | None) -> None:
     reader = item.author if isinstance(item, StagedPost) else item.member
     if item.seen and reader:
         seen = sorted(item.seen)
-        handed = {"member": reader, "after": 0, "cursor": seen[-1], "posts": to_spans(seen), "declared": True}
-        board.append("delivery", handed, at=item.at)
+        handed: entry_types.Delivery = {
+            "member": reader,
+            "after": 0,
+            "cursor": seen[-1],
+            "posts": to_spans(seen),
+            "declared": True,
+        }
+        entry_types.DELIVERY.write(board, handed, at=item.at)
     if isinstance(item, StagedEvidence):
-        board.append(
-            IMPORTED, {"kind": item.type[:100], "member": reader}, {"extra": item.fields}, at=item.at
+        entry_types.IMPORTED.write(
+            board, {"kind": item.type[:100], "member": reader}, {"extra": item.fields}, at=item.at
         )
     elif post:
         board.declare(post, item.fields)

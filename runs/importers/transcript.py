@@ -79,7 +79,7 @@ class Failure:
 
 
 @dataclass(slots=True)
-class Transcript:
+class LoggedRun:
     """One run. Line formats give `items` lazily; transcripts that share a `key` are parts of one run."""
 
     items: Iterable[Item]
@@ -131,7 +131,7 @@ class Source:
         return json_records(self.documents)
 
 
-class Record(BaseModel):
+class LogObject(BaseModel):
     """The fields of a source's record that have a place of ours. The rest are kept as they are."""
 
     model_config = ConfigDict(extra="allow", defer_build=True)

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from boards import entry_types
 from boards.chain import Record, posted
 from boards.posts import Posted, is_member, post_id
 from runs.models import Run
@@ -66,15 +67,17 @@ def print_post(console: Console, post: Posted) -> None:
 
 def print_record(console: Console, record: Record) -> None:
     """Follows a live run: its posts, and whatever went wrong between them."""
-    if record.type == "post":
+    if record.type == entry_types.POST:
         print_post(console, posted(record))
-    elif record.type == "refusal" and record.data["code"] == "duplicate":
+    elif record.type == entry_types.REFUSAL and record.data["code"] == "duplicate":
         console.print(one_line(f"{record.member} holds its position.", "dim"), end="\n\n")
     elif record.data.get("setup"):
         return  # It ends the run, and the outcome gives it once for all the members that it stopped.
-    elif record.type == "refusal" or (record.type == "turn" and record.data.get("failed")):
+    elif record.type == entry_types.REFUSAL or (
+        record.type == entry_types.TURN and record.data.get("failed")
+    ):
         console.print(one_line(f"{record.member}: {record.texts['error']}", "yellow"), end="\n\n")
-    elif record.type == "member_dropped":
+    elif record.type == entry_types.MEMBER_DROPPED:
         console.print(one_line(f"{record.member} was dropped: {record.data['reason']}.", "red"), end="\n\n")
 
 

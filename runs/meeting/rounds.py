@@ -9,7 +9,7 @@ from itertools import chain
 
 from boards.chain import FORMAT, Record
 from boards.drafts import Draft as Judged
-from boards.drafts import judge
+from boards.drafts import check_draft
 from boards.posts import RUNNER, Posted, Refusal, post_number
 from boards.rules import Caps, Rules
 from boards.state import BoardState
@@ -96,7 +96,7 @@ class _Minutes:
         self.state.visibility.horizon = self.state.post_count
         posts = []
         for author, fields in drafts:
-            draft = judge(self.state, author, fields)
+            draft = check_draft(self.state, author, fields)
             if isinstance(draft, Refusal):
                 raise MeetingError(f"{when}: a post by {author} was refused. {draft.error}")
             self.state.visibility.add(author, draft.to)

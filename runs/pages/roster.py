@@ -17,7 +17,7 @@ from runs.spec.members import kind_of
 
 
 @dataclass(frozen=True, slots=True)
-class Seat:
+class RosterRow:
     name: str
     colour: str
     kind: str
@@ -33,14 +33,14 @@ def post_counts(run: Run) -> dict[str, int]:
     return dict(counted.order_by("author"))
 
 
-def seats(run: Run, history: Sequence[Ballot], counts: dict[str, int]) -> list[Seat]:
+def seats(run: Run, history: Sequence[Ballot], counts: dict[str, int]) -> list[RosterRow]:
     latest = latest_signs(run.id)
     specs = {member["name"]: member for member in run.spec_data.get("members", ())}
     votes = standing_votes(history)
 
-    def seat(name: str) -> Seat:
+    def seat(name: str) -> RosterRow:
         spec = specs.get(name, {})
-        return Seat(
+        return RosterRow(
             name=name,
             colour=member_colour(name, run.members),
             kind=(spec.get("model") or spec.get("kind", "")).rpartition("/")[2],

@@ -16,7 +16,7 @@ NUDGE = 2.5
 
 
 @dataclass(slots=True)
-class Line:
+class SupportLine:
     answer: str
     count: int
     path: str
@@ -57,14 +57,14 @@ class SupportChart:
         marks = [(number, self._x(index - 0.5)) for number, index in starts.items()]
         return marks[:: max(1, ceil(len(marks) / MAX_TICKS))]
 
-    def _line(self, answer: str, steps: list[tuple[int, int]], nudge: float) -> Line:
+    def _line(self, answer: str, steps: list[tuple[int, int]], nudge: float) -> SupportLine:
         # One step for each pixel's width is all that can be seen.
         heights = {round(self._x(index)): self._y(count) + nudge for index, count in steps}
         path = f"M{min(heights)} {BOTTOM}" + "".join(f"H{x}V{y:g}" for x, y in heights.items()) + f"H{RIGHT}"
         gains = [(index, count) for index, count in steps if self.history[index].vote == answer]
         dots = [(self._x(index), self._y(count) + nudge, self.history[index]) for index, count in gains]
         last = steps[-1][1]
-        return Line(answer, last, path, dots if len(dots) <= MAX_DOTS else [], self._y(last) + nudge)
+        return SupportLine(answer, last, path, dots if len(dots) <= MAX_DOTS else [], self._y(last) + nudge)
 
     def _x(self, index: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * (index + 0.5) / len(self.history), 1)

@@ -2,9 +2,15 @@
 
 from django.db.models import Max
 
+from boards import entry_types
 from boards.models import Entry
 
-_SIGNS_OF_LIFE = ("turn_started", "turn", "member_dropped", "member_joined")
+_SIGNS_OF_LIFE = (
+    entry_types.TURN_STARTED,
+    entry_types.TURN,
+    entry_types.MEMBER_DROPPED,
+    entry_types.MEMBER_JOINED,
+)
 
 
 def latest_signs(run_id: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 from django.db.models import F, Min, Q, QuerySet
 
+from boards import entry_types
 from boards.agreement import Ballot, ballots, standing_votes
 from boards.decisions import PLURALITY, Preferences, decide, deciding_member
 from boards.models import Post
@@ -55,7 +56,7 @@ class CastVotes:
         return decide(rule, votes, voters, self._preferences() if rule in PREFERENCE_LINES else None)
 
     def _preferences(self) -> dict[str, Preferences]:
-        voting = (post for post in records(self.run.id, Q(type="post")) if "vote" in post.data)
+        voting = (post for post in records(self.run.id, Q(type=entry_types.POST)) if "vote" in post.data)
         return {post.member: Preferences.from_json(post.data.get("preferences", {})) for post in voting}
 
     def final(self, history: list[Ballot]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.agreement import Ballot, ballots, plurality
 from boards.posts import Posted
 from boards.reading import posts_numbered, records
@@ -57,7 +58,7 @@ def readings(run: Run, history: Sequence[Ballot]) -> list[Reading]:
 
 def trials(run: Run) -> list[Trial]:
     """Each extractor's yield on the run's first posts."""
-    posts = list(islice(records(run.id, Q(type="post")), TRIED_ON))
+    posts = list(islice(records(run.id, Q(type=entry_types.POST)), TRIED_ON))
     results = []
     for name, extractor in EXTRACTORS.items():
         history = ballots(turns_under(name, run.spec_data, posts, kept_votes(run, name)))

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.causes import CAUSES, spoils
 from boards.chain import Record
 from boards.reading import records
@@ -39,14 +40,14 @@ class Fault:
 
 
 def faults_of(run: Run) -> list[Fault]:
-    return faults_in(records(run.id, Q(type__in=("turn", "check"))))
+    return faults_in(records(run.id, Q(type__in=(entry_types.TURN, entry_types.CHECK))))
 
 
 def faults_in(entries: Iterable[Record]) -> list[Fault]:
     faults = []
     for entry in entries:
         if cause := cause_of(entry):
-            of_verifier = entry.type == "check"
+            of_verifier = entry.type == entry_types.CHECK
             member = JUDGE if of_verifier else entry.member
             message = without_private_addresses(entry.texts.get("output" if of_verifier else "error", ""))
             faults.append(Fault(member, entry.data.get("round"), cause, message, entry.seq, of_verifier))
@@ -55,9 +56,9 @@ def faults_in(entries: Iterable[Record]) -> list[Fault]:
 
 def cause_of(entry: Record) -> str | None:
     """Returns why this entry's turn or verdict was lost, or None if it tells of no loss."""
-    if entry.type in ("turn", "check") and entry.data.get("cause") in CAUSES:
+    if entry.type in (entry_types.TURN, entry_types.CHECK) and entry.data.get("cause") in CAUSES:
         return str(entry.data["cause"])
-    if entry.type != "turn" or not entry.data.get("failed"):
+    if entry.type != entry_types.TURN or not entry.data.get("failed"):
         return None
     if entry.data.get("setup"):
         return "setup"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from boards import entry_types
 from boards.chain import Record
 from boards.posts import WITHHELD
 
@@ -10,7 +11,7 @@ SPEC_SEQ = 2
 """A run's spec follows its board's opening entry."""
 
 
-def spec_entry(spec: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+def spec_entry(spec: Mapping[str, Any]) -> tuple[entry_types.Spec, dict[str, str]]:
     """The entry's data, in which each reply is the name of its text, and its texts."""
     texts: dict[str, str] = {}
 

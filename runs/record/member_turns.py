@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from boards import entry_types
 from boards.agreement import Ballot
 from boards.chain import Record
 from boards.decisions import deciding_member
@@ -111,20 +112,20 @@ class _Fold:
     def apply(self, entry: Record) -> None:
         member, data = entry.member, entry.data
         match entry.type:
-            case "turn_started":
+            case entry_types.TURN_STARTED:
                 self._start(member, data)
-            case "turn":
+            case entry_types.TURN:
                 self._finish(self._turn_of(member, data.get("round")), entry)
-            case "tool_result":
+            case entry_types.TOOL_RESULT:
                 self._used_a_tool.add(member)
-            case "post":
+            case entry_types.POST:
                 self.authors.append(member)
                 if ballot := self._ballots.get(len(self.authors)):
                     self.cast(ballot)
-            case "held" if repeated := self._ballots_by_post.get(data["earlier"]):
+            case entry_types.HELD if repeated := self._ballots_by_post.get(data["earlier"]):
                 turn = self._turn_of(member, data["round"])
                 turn.vote = turn.vote or repeated.vote
-            case "refusal" if "chars" in data and data["code"] not in _HARMLESS_REFUSALS:
+            case entry_types.REFUSAL if "chars" in data and data["code"] not in _HARMLESS_REFUSALS:
                 if member in self._latest:
                     self._latest[member].refused_posts += 1
 

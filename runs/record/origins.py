@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.models import Board
 from boards.posts import Posted
 from boards.reading import format_of, records, withheld_in
@@ -58,7 +59,7 @@ def turns_with(run: Run, extractor: str) -> list[Posted]:
 
 
 def _turns(run: Run, extractor: str, kept: KeptVotes) -> list[Posted]:
-    return list(turns_under(extractor, run.spec_data, records(run.id, Q(type="post")), kept))
+    return list(turns_under(extractor, run.spec_data, records(run.id, Q(type=entry_types.POST)), kept))
 
 
 def _scored_on_first_votes(run: Run, extractor: str) -> bool:

@@ -2,6 +2,7 @@
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.agreement import Ballot, plurality
 from boards.causes import CAUSES
 from boards.decisions import PLURALITY, deciding_member
@@ -45,7 +46,7 @@ def spelled(run: Run, vote: str) -> str:
 
 
 def closing_error(run: Run) -> str:
-    error = "".join(closed.texts.get("error", "") for closed in records(run.id, Q(type="closed")))
+    error = "".join(closed.texts.get("error", "") for closed in records(run.id, Q(type=entry_types.CLOSED)))
     return without_private_addresses(error)
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from boards import entry_types
 from boards.agreement import Ballot, plurality
 from boards.chain import Record, posted
 from boards.masking import stand_in_number
@@ -51,7 +52,7 @@ def turns_under(
     marked = spec.get("source", {}).get("marks_results", False)
     key = answer_key(spec)
     for record in records:
-        if record.type != "post" or not is_member(record.member):
+        if record.type != entry_types.POST or not is_member(record.member):
             continue
         post = posted(record)
         vote = post.vote if record.withheld else (found := found_in(record, extractor, key)) and found.vote

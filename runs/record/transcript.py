@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
+from boards import entry_types
 from boards.chain import Record, posted
 from boards.masking import Withheld
 from boards.posts import WITHHELD, Posted
@@ -24,7 +25,7 @@ READ_TOOL = "read"
 NO_REPLY = "(no reply)"
 
 
-def reply_facts(reply: Reply) -> dict[str, Any]:
+def reply_facts(reply: Reply) -> entry_types.CallFacts:
     """What an entry's data says of a member's or a judge's reply."""
     return {
         "model": reply.model,
@@ -61,6 +62,17 @@ class Call:
     """The board's seating, which says under which names and in which order the posts are shown."""
     finished: Record | None = None
     tool_results: list[Record] = field(default_factory=list)
+
+    @property
+    def place(self) -> entry_types.Turn:
+        """What the entry that ends this call says of which call it was."""
+        started = entry_types.TURN_STARTED.data(self.started)
+        return {
+            "round": started.get("round"),
+            "turn": started["turn"],
+            "attempt": started["attempt"],
+            "started": self.started.seq,
+        }
 
     @property
     def prompt(self) -> dict[str, Any]:
@@ -162,22 +174,24 @@ class Transcript:
     def apply(self, record: Record) -> None:
         self.seq = record.seq
         match record.type:
-            case "opened":
+            case entry_types.OPENED:
                 self._rule = VoteRule.from_json(record.data["rules"]["vote"])
                 self._seating = Seating(**record.data["rules"].get("seating", {}))
-            case "post":
+            case entry_types.POST:
                 self.posts.append(posted(record))
-            case "turn_started":
+            case entry_types.TURN_STARTED:
                 self._start(self.conversations[record.member], record)
-            case "turn":
+            case entry_types.TURN:
                 self._finish(self.conversations[record.member], record)
-            case "notice":
+            case entry_types.NOTICE:
                 self.conversations[record.member].notices.append(record.texts["text"])
-            case "tool_result":
+            case entry_types.TOOL_RESULT:
                 self.conversations[record.member].calls[-1].tool_results.append(record)
-            case "withheld":
+            case entry_types.WITHHELD:
                 self._withhold(Withheld.by([record]))
-        if record.type == "held" or (record.type == "post" and record.data["kind"] == "result"):
+        if record.type == entry_types.HELD or (
+            record.type == entry_types.POST and record.data["kind"] == "result"
+        ):
             self.conversations[record.member].failures = 0
 
     def _withhold(self, withheld: Withheld) -> None:

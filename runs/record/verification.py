@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from boards import entry_types
 from boards.chain import BrokenChain, Record
 from boards.state import BoardState
 from boards.verification import Verdict, stored_records, verdict_on
@@ -43,9 +44,9 @@ def _records(run: Run) -> Iterator[Record]:
         _compare([row, latest], expected, closed)
 
     for record in stored_records(run.id, check_row):
-        if record.type in ("spec", "closed"):
+        if record.type in (entry_types.SPEC, entry_types.CLOSED):
             landmarks.setdefault(record.type, record)
-        elif record.type == "member_joined":
+        elif record.type == entry_types.MEMBER_JOINED:
             joined.append(record.member)
         yield record
 

@@ -6,6 +6,7 @@ read from what is stored, and hidden only if showing it would give the text away
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.details import is_commonplace
 from boards.masking import Withheld
@@ -21,7 +22,7 @@ def kept_votes(run: Run, extractor: str) -> KeptVotes:
     withheld = withheld_in(run.id)
     if not withheld:
         return {}
-    posts = list(unmasked_records(run.id, Q(type="post")))
+    posts = list(unmasked_records(run.id, Q(type=entry_types.POST)))
     # An imported export lacks the withheld texts, and has brought their votes instead.
     brought = Origin.objects.filter(pk=run.id).values_list("withheld_votes", flat=True).first() or {}
     kept = {int(number): vote for number, vote in brought.get(extractor, {}).items()}

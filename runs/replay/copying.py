@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from boards import entry_types
 from boards.chain import Record, posted
 from boards.decisions import Preferences
 from boards.drafts import Draft
@@ -28,8 +29,16 @@ class Copier:
             self._copy(board, old, turn)
 
     def _edit(self, board: Writer, old: Record, edit: Edit, turn: int | None) -> None:
-        place = {"member": old.member, "round": old.data["round"], "turn": turn}
-        board.append("edited", {**place, "action": edit.action, "post": old.data["number"], "by": edit.by})
+        post = entry_types.POST.data(old)
+        edited: entry_types.Edited = {
+            "member": old.member,
+            "round": post["round"],
+            "turn": turn,
+            "action": edit.action,
+            "post": post["number"],
+            "by": edit.by,
+        }
+        entry_types.EDITED.write(board, edited)
         if edit.text is not None:
             kind = kind_of_rewritten(old.data["kind"], edit.text, board.state.rules.vote)
             with marking(board, rewritten_by=edit.by):

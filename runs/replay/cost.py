@@ -7,6 +7,7 @@ from typing import Self
 from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
+from boards import entry_types
 from boards.models import Entry
 from boards.reading import records
 from runs.models import Run
@@ -65,7 +66,7 @@ def stints_of(source: Run, seats: Iterable[Seat], terms: Terms) -> Iterator[Stin
     first, last_round = terms.from_round, source.spec_data["rounds"]
     cut_short = first == source.rounds and source.end_reason not in WHOLE_ENDINGS
     # A model hears, within its turn, whether it got a key and which id a tool gave its post.
-    contended = Entry.objects.filter(board_id=source.id, type="key").exists()
+    contended = Entry.objects.filter(board_id=source.id, type=entry_types.KEY).exists()
     spec = source.spec
     # Who votes, and when, decides whether members are told that agreement ends the run.
     rewords_the_goal = any(swap.field in ("votes", "speaks") for swap in terms.swaps)
@@ -93,7 +94,7 @@ def _kept_in_first_round(source: Run, terms: Terms) -> set[str]:
         return set()
     calls = [
         record
-        for record in records(source.id, Q(type="turn_started"))
+        for record in records(source.id, Q(type=entry_types.TURN_STARTED))
         if record.data["round"] == terms.from_round
     ]
     later = {call.member for call in calls if not terms.keeps_turn(terms.from_round, call.data["cursor"])}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.posts import PERSON_PREFIX, RUNNER, Posted, post_number
 from boards.reading import posts_numbered, records
 from boards.text import listed, quoted, storable
@@ -49,7 +50,7 @@ def terms_for(source: Run, asked: Intervention, from_round: int | None) -> Terms
     terms = replace(terms, from_round=post.round or 1, from_post=post.number)
     if asked.from_post:
         return terms
-    if next(records(source.id, Q(type="key", seq=post.seq - 1)), None):
+    if next(records(source.id, Q(type=entry_types.KEY, seq=post.seq - 1)), None):
         raise _refused(field, f"{post.id} is the board's own note of a key, which no member wrote")
     return replace(terms, edit=Edit(_new_text(source, asked.text) if asked.rewrite else None, asked.by))
 

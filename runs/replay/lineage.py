@@ -6,13 +6,14 @@ from operator import attrgetter
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.posts import Posted
 from boards.reading import posts_of, records, shown
 from runs.meeting.ancestry import Ancestry, TracedPost
 
 # A replay hands nothing to an external member, so `carried_over` says what it had read in the source.
-READINGS = ("delivery", "carried_over")
+READINGS = (entry_types.DELIVERY, entry_types.CARRIED_OVER)
 
 
 def stored_ancestry(run_id: str) -> Ancestry:

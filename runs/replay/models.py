@@ -3,6 +3,7 @@ from functools import cached_property
 from django.db import models
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.reading import records
 from runs.models import Run
@@ -29,7 +30,7 @@ class Replay(models.Model):
 
 
 def terms_entry(run_id: str) -> Record | None:
-    return next(records(run_id, Q(type="replay", seq__lte=_AMONG_FIRST)), None)
+    return next(records(run_id, Q(type=entry_types.REPLAY, seq__lte=_AMONG_FIRST)), None)
 
 
 def terms_of(run_id: str) -> Terms:

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.template.defaultfilters import pluralize
 
+from boards import entry_types
 from boards.drafts import Draft
 from boards.models import Board
 from boards.posts import RUNNER
@@ -144,7 +145,8 @@ def creating_replay(plan: Plan, *, by: User | None = None) -> Iterator[tuple[Run
         run.trusted = plan.trusted
         run.save(update_fields=["trusted"])
         link = {"source": source.id, "source_head": Board.objects.get(pk=source.id).head.as_json()}
-        terms = board.append("replay", {**link, **plan.terms.as_json(), "at_most": plan.cost.as_json()})
+        described = {**link, **plan.terms.as_json(), "at_most": plan.cost.as_json()}
+        terms = entry_types.REPLAY.write(board, cast(entry_types.Replay, described))
         Replay.objects.create(run=run, source=source)
         if scripts_withheld(source.id):
             withhold_as_source_does(board, [SPEC_SEQ], scripts_in_terms(terms))

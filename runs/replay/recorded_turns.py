@@ -7,6 +7,7 @@ import sys
 from collections import Counter, deque
 from typing import Any
 
+from boards import entry_types
 from boards.chain import Record
 from boards.masking import without_texts
 from boards.posts import is_member
@@ -66,22 +67,22 @@ class RecordedTurns(TurnSource):
         if record.texts:
             self.with_texts.append(record)
         match record.type:
-            case "post":
+            case entry_types.POST:
                 turn = (data.get("round", 0), record.member)
                 self.numbers[Place(*turn, self.posts_in_turn[turn])] = data["number"]
                 self.posts_in_turn[turn] += 1
-            case "turn" if not (data.get("failed") or "reused" in data):
+            case entry_types.TURN if not (data.get("failed") or "reused" in data):
                 self.uncommitted[record.member] = record
-            case "edited" if data["action"] == "drop" and "reused" not in data:
+            case entry_types.EDITED if data["action"] == "drop" and "reused" not in data:
                 # The source's later posts of that turn keep their places.
                 self.posts_in_turn[data["round"], record.member] += 1
-            case "round_started":
+            case entry_types.ROUND_STARTED:
                 self._enter(data["round"])
-            case "committed":
+            case entry_types.COMMITTED:
                 del self.uncommitted[record.member]
-            case "carried_over":
+            case entry_types.CARRIED_OVER:
                 self.carried.add(data["reused"])
-            case "withheld":
+            case entry_types.WITHHELD:
                 self.hidden.update(data["seqs"])
 
     def as_shown(self, record: Record) -> Record:
@@ -129,7 +130,11 @@ class RecordedTurns(TurnSource):
             self._reseat()
         seats = self.driver.turns.seats
         recorded = self.source.steps.get(round, {}).values()
-        last = {record.member: record.seq for record in recorded if record.type in ("turn", "post", "held")}
+        last = {
+            record.member: record.seq
+            for record in recorded
+            if record.type in (entry_types.TURN, entry_types.POST, entry_types.HELD)
+        }
         self.steps = deque()
         for record in recorded:
             ends_a_turn = record.member in seats and last.get(record.member) == record.seq
@@ -183,7 +188,7 @@ class RecordedTurns(TurnSource):
             return False
         if isinstance(step, str):
             return self._commit(board, name, sys.maxsize)
-        if step.type == "turn" and "started" in step.data:
+        if step.type == entry_types.TURN and "started" in step.data:
             return self._commit(board, name, step.data["attempt"])
         if step.seq not in self.carried and self._comes_from_record(name, step):
             self._carry_over(board, step)
@@ -198,7 +203,7 @@ class RecordedTurns(TurnSource):
                 break
             if name in self.uncommitted:
                 turn = self.uncommitted[name]
-                board.append("committed", {"member": name, "turn": turn.seq})
+                entry_types.COMMITTED.write(board, {"member": name, "turn": turn.seq})
                 self._go_on(board, call, self.driver.turns.act(board, turn, call.as_reply()))
             elif name not in self.driver.jobs and (old := self.reuse.recorded(call)):
                 self._go_on(board, call, self._reuse(board, call, old))
@@ -214,27 +219,28 @@ class RecordedTurns(TurnSource):
         """Records the source's reply, at no cost in tokens. Returns whether the member is called again."""
         assert old.finished is not None
         name, round, attempt = place_of(call)
-        place = {key: call.started.data[key] for key in ("round", "turn", "attempt")}
-        place |= {"started": call.started.seq, "ms": 0, "reused": old.finished.seq}
+        place: entry_types.Turn = {**call.place, "ms": 0, "reused": old.finished.seq}
         if old.finished.data.get("failed"):
-            lost = {"cause": cause_of(old.finished)}
-            self.driver.turns.fail(board, name, old.finished.texts["error"], place | lost)
+            lost: entry_types.Turn = {**place, "cause": cause_of(old.finished)}
+            self.driver.turns.fail(board, name, old.finished.texts["error"], lost)
             return False
         reply = old.as_reply().unpaid()
         turn = self.driver.turns.record(board, name, reply, place)
         effects = self.source.effects[old.finished.seq]
-        was_edited = any(effect.type == "edited" for effect in effects)
+        was_edited = any(effect.type == entry_types.EDITED for effect in effects)
         if not (self.reuse.is_kept(old) or old.finished.withheld or was_edited):
             # The same reply can have another effect now, as when another member has taken a key first.
             with marking(board, reused=True):
                 return self.driver.turns.act(board, turn, reply)
         for effect in effects:
-            (self._copy_post if effect.type == "post" else self.copier.evidence)(board, effect, turn.seq)
+            (self._copy_post if effect.type == entry_types.POST else self.copier.evidence)(
+                board, effect, turn.seq
+            )
         return (name, round, attempt + 1) in self.source.calls
 
     def _copy_post(self, board: Writer, old: Record, turn: int) -> None:
         if board.state.rules.lockstep:
-            board.append("drafted", {"member": old.member, "turn": turn, "reused": old.seq})
+            entry_types.DRAFTED.write(board, {"member": old.member, "turn": turn, "reused": old.seq})
         else:
             self.copier.post(board, old, turn)
 
@@ -244,21 +250,27 @@ class RecordedTurns(TurnSource):
             return True
         conversation = self.transcript.conversations[name]
         call = conversation.pending or next(reversed(conversation.calls), None)
-        return step.type in ("post", "held") and bool(call and self.reuse.recorded(call))
+        return step.type in (entry_types.POST, entry_types.HELD) and bool(call and self.reuse.recorded(call))
 
     def _carry_over(self, board: Writer, old: Record) -> None:
         name, is_reading = old.member, "posts" in old.data
         what = "reading" if is_reading else "turn" if is_member(name) else "intervention"
-        link = {"member": name, "round": self.round, "reused": old.seq}
-        board.append(
-            "carried_over", {**link, "what": what, "posts": self.copier.read(old) if is_reading else None}
+        link: entry_types.CarriedOver = {"member": name, "round": self.round, "reused": old.seq, "what": what}
+        entry_types.CARRIED_OVER.write(
+            board,
+            {**link, "posts": self.copier.read(old) if is_reading else None},
         )
-        if old.type == "post":
+        if old.type == entry_types.POST:
             self.copier.post(board, old)
-        elif old.type == "held":
+        elif old.type == entry_types.HELD:
             self.copier.evidence(board, old)
-        elif old.type == "turn":
-            self.driver.turns.fail(board, name, old.texts["error"], {**link, "cause": cause_of(old)})
+        elif old.type == entry_types.TURN:
+            self.driver.turns.fail(
+                board,
+                name,
+                old.texts["error"],
+                {"round": self.round, "reused": old.seq, "cause": cause_of(old)},
+            )
 
     def finish_step(self, board: Writer) -> None:
         """Withholds what the source does in the transaction that wrote it, so that nobody sees it."""

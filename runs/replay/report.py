@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.masking import Withheld
 from boards.posts import post_id
 from boards.reading import records
@@ -45,8 +46,8 @@ class Report:
     def _turns(self) -> dict[tuple[str, int], bool]:
         """Whether each member's turn in each round was reused, further tries and all."""
         reused: dict[tuple[str, int], bool] = {}
-        for record in records(self.replay.run_id, Q(type__in=("turn", "carried_over"))):
-            if record.type == "turn" or record.data["what"] == "turn":
+        for record in records(self.replay.run_id, Q(type__in=(entry_types.TURN, entry_types.CARRIED_OVER))):
+            if record.type == entry_types.TURN or record.data["what"] == "turn":
                 turn = record.member, record.data["round"]
                 reused[turn] = reused.get(turn, True) and "reused" in record.data
         return reused

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from boards import entry_types
 from boards.chain import Record
 from boards.masking import without_texts
 from boards.posts import RUNNER
@@ -36,7 +37,7 @@ class Source:
         hidden = {seq for record in whole for seq in self.secrets.seqs_in(record)}
         for record in whole:
             self._add(without_texts(record) if record.seq in hidden else record)
-        self.closed = next(record for record in reversed(whole) if record.type == "closed")
+        self.closed = next(record for record in reversed(whole) if record.type == entry_types.CLOSED)
         self.calls = {place_of(call): call for call in self.transcript.calls.values()}
         self.places = places(self.transcript.posts)
 
@@ -46,22 +47,24 @@ class Source:
     def _add(self, record: Record) -> None:
         self.transcript.apply(record)
         steps, data = self.steps[self.rounds], record.data
-        if record.type == "post":
+        if record.type == entry_types.POST:
             self.posts[record.seq] = record
         match record.type:
-            case "round_started":
+            case entry_types.ROUND_STARTED:
                 self.rounds = data["round"]
-            case "key":
+            case entry_types.KEY:
                 self.keys[record.seq + 1] = record
-            case "committed":
+            case entry_types.COMMITTED:
                 steps[data["turn"]] = steps.pop(data["turn"])
-            case "post" | "refusal" | "tool_result" | "edited" if "turn" in data:
+            case entry_types.POST | entry_types.REFUSAL | entry_types.TOOL_RESULT | entry_types.EDITED if (
+                "turn" in data
+            ):
                 self.effects[data["turn"]].append(record)
-            case "notice" | "held" if reply := self._reply_acted_on(record.member):
+            case entry_types.NOTICE | entry_types.HELD if reply := self._reply_acted_on(record.member):
                 self.effects[reply.seq].append(record)
-            case "turn" | "held" | "post" if record.member != RUNNER:
+            case entry_types.TURN | entry_types.HELD | entry_types.POST if record.member != RUNNER:
                 steps[record.seq] = record
-            case "delivery" | "carried_over" if "posts" in data:
+            case entry_types.DELIVERY | entry_types.CARRIED_OVER if "posts" in data:
                 steps[record.seq] = record
 
     def _reply_acted_on(self, member: str) -> Record | None:

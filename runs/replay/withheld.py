@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.details import details_in, field_of
 from boards.masking import WithheldDetail, is_masked
@@ -36,11 +37,11 @@ class Secrets:
         stands_in = record.data.get("reused") and WITHHELD in record.texts.values()
         if not (stands_in or record.withheld or self._repeats(record)):
             return set()
-        from_a_reply = record.type in ("post", "refusal") and "turn" in record.data
+        from_a_reply = record.type in (entry_types.POST, entry_types.REFUSAL) and "turn" in record.data
         return {record.seq, record.data["turn"]} if from_a_reply else {record.seq}
 
     def _repeats(self, record: Record) -> bool:
-        spoken = record.type in ("post", "turn", "refusal", "spec")
+        spoken = record.type in (entry_types.POST, entry_types.TURN, entry_types.REFUSAL, entry_types.SPEC)
         return spoken and any((record.member, text) in self._said for text in record.texts.values())
 
 

@@ -72,10 +72,10 @@ def _storable(text: str) -> str:
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=1_000_000), AfterValidator(_storable)
 ]
-Line = Annotated[
+ShortText = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4096), AfterValidator(_storable)
 ]
-Answer = Annotated[Line, BeforeValidator(as_typed)]
+Answer = Annotated[ShortText, BeforeValidator(as_typed)]
 Duration = Annotated[str, BeforeValidator(_duration)]
 ModeName = Annotated[
     str, BeforeValidator(_startable), WithJsonSchema({"type": "string", "enum": list(startable_modes())})

@@ -27,10 +27,10 @@ from runs.spec.field_types import (
     DecisionRule,
     Duration,
     Key,
-    Line,
     ModeName,
     Positive,
     Seed,
+    ShortText,
     TaskValue,
     Text,
     as_typed,
@@ -118,10 +118,10 @@ class RunSpec(_Table):
     keys: Annotated[list[Key], Field(min_length=1, max_length=10_000)] | None = None
     max_keys_per_member: Positive | None = None
     members: list[AnyMember] = []
-    folder: Line | None = None
+    folder: ShortText | None = None
     """Where commands run when there is no workspace. Reading a spec file sets it to that file's folder."""
 
-    protocol: Line | None = None
+    protocol: ShortText | None = None
     topology: Literal["full", "ring", "star", "none"] = "full"
     order: Literal["together", "in-turn", "shuffled"] = "together"
     window: Annotated[int, Field(ge=0, le=100_000, strict=True)] | None = None
@@ -130,7 +130,7 @@ class RunSpec(_Table):
     """Of a shuffled order and of aliases."""
     decide: DecisionRule = PLURALITY
     prompts: Prompts | None = None
-    task: dict[Line, TaskValue] = {}
+    task: dict[ShortText, TaskValue] = {}
     uses_gold: bool = False
     """Set when a template gives the gold answer to a member."""
     edition: Annotated[int, Field(ge=1, le=2, strict=True)] = 1
@@ -141,7 +141,7 @@ class RunSpec(_Table):
     policy_seed: Seed | None = None
     harness_mode: str | None = None
     routing: Routing | None = None
-    workspace: Line | None = None
+    workspace: ShortText | None = None
     copy_workspace: bool = False
     protect: Patterns | None = None
     """Files of the workspace that members cannot change, besides those on the check's command line."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.posts import WITHHELD, post_id
 from boards.reading import posts_of, records, withheld_seqs
 from runs.models import Run
@@ -21,7 +22,7 @@ class Key:
 
 def keys_of(run: Run) -> list[Key]:
     """The run's listed keys, and any other that was ever taken. Those held come first."""
-    grants = list(records(run.id, Q(type="key")))
+    grants = list(records(run.id, Q(type=entry_types.KEY)))
     keys = {name: Key(name) for name in run.spec_data.get("keys") or ()}
     if not grants:
         return list(keys.values())

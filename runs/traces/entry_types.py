@@ -1,13 +1,28 @@
 """The entries that spans become, beside posts and deliveries."""
 
 import re
+from typing import TypedDict
 
-MODEL_CALL = "model_call"
-TOOL_CALL = "tool_call"
-HANDOFF = "handoff"
-TOOL_OUTPUT = "tool_output"
-OTHER_SPAN = "span"
-CONTENT_OFF = "content_off"
+from boards.entry_types import Table, declare
+
+
+class Traced(TypedDict, total=False):
+    """What the entries that stand for a span have in common. Each also holds what its span reported."""
+
+    member: str
+    pieces: Table
+
+
+class ContentOff(TypedDict):
+    setting: str
+
+
+MODEL_CALL = declare("model_call", Traced)
+TOOL_CALL = declare("tool_call", Traced)
+HANDOFF = declare("handoff", Traced)
+TOOL_OUTPUT = declare("tool_output", Traced)
+OTHER_SPAN = declare("span", Traced)
+CONTENT_OFF = declare("content_off", ContentOff)
 
 CALLS = (TOOL_CALL, HANDOFF)
 FROM_SPANS = (MODEL_CALL, *CALLS, TOOL_OUTPUT, OTHER_SPAN)

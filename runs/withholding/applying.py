@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.details import Detail, details_in, field_of, is_commonplace
 from boards.masking import (
@@ -42,7 +43,7 @@ from runs.withholding.fields import (
 from runs.withholding.search_terms import folded, keys_in
 
 # The texts of these entries are somebody's own words. Those of the others are put together by us.
-_SPOKEN = ("post", "turn", "spec", "imported", "withheld")
+_SPOKEN = (entry_types.POST, entry_types.TURN, entry_types.SPEC, entry_types.IMPORTED, entry_types.WITHHELD)
 
 
 @dataclass(slots=True)
@@ -78,7 +79,7 @@ def withhold_in(run: Run, board: Writer, chosen: Selection, *, by: str, reason: 
 
 def details_of(record: Record) -> dict[str, Detail]:
     """The details of an entry, as readers get it, that are still to be seen."""
-    found = {} if record.type == "withheld" else details_in(record.data)
+    found = {} if record.type == entry_types.WITHHELD else details_in(record.data)
     # In the spec, a script's replies are only the names of the entry's texts.
     return {
         path: detail
@@ -100,7 +101,7 @@ class _Following:
         """The stand-in of each chosen vote or key, by its compared form."""
         self._patterns: dict[str, re.Pattern[str]] = {}
         for record in self._entries(chosen.seqs):
-            if record.type == "post":
+            if record.type == entry_types.POST:
                 self._chosen.update(self._given_away_by(record))
         if SPEC_SEQ in chosen.seqs and (terms := terms_entry(run.id)):
             self._chosen.update((seq, path) for seq, path, _ in scripts_in_terms(terms))
@@ -120,7 +121,7 @@ class _Following:
             if not is_compared(path) or self._is_telling_vote(post.seq, path, detail):
                 yield post.seq, path
         if post.data["kind"] in ("claim", "release"):
-            for grant in records(self.run.id, Q(seq=post.seq - 1, type="key")):
+            for grant in records(self.run.id, Q(seq=post.seq - 1, type=entry_types.KEY)):
                 if "/key" in details_of(grant) and not is_commonplace(grant.data["key"]):
                     yield grant.seq, "/key"
 
@@ -146,7 +147,7 @@ class _Following:
                 if is_compared(path):
                     forms.append(self.fields.compared_form(path, detail))
                 # A vote as one post spelled it says nothing of other entries.
-                if is_compared(path) or record.type != "post":
+                if is_compared(path) or record.type != entry_types.POST:
                     self._look_for(words_of(path, detail))
         first = self._highest_stand_in_number() + 1 if forms else 0
         self._compared = {form: numbered_stand_in(n) for n, form in enumerate(dict.fromkeys(forms), first)}
@@ -166,7 +167,7 @@ class _Following:
             if stand_in := self._compared_stand_in(path, detail):
                 self.stand_ins[record.seq, path] = stand_in
                 self._hide_its_post(record)
-        is_hidden_post = record.type == "post" and record.seq in self.seqs
+        is_hidden_post = record.type == entry_types.POST and record.seq in self.seqs
         for path, detail in details.items():
             if is_compared(path) and isinstance(detail, str):
                 continue
@@ -183,9 +184,9 @@ class _Following:
 
     def _hide_its_post(self, record: Record) -> None:
         """A post spells out its vote, and the post after a grant spells out the key."""
-        if record.type == "post":
+        if record.type == entry_types.POST:
             self.seqs.update(filter(None, [record.seq, record.data.get("turn")]))
-        elif record.type == "key":
+        elif record.type == entry_types.KEY:
             announcing = posts_of(self.run.id).filter(seq=record.seq + 1, kind__in=("claim", "release"))
             self.seqs.update(filter(None, announcing.values_list("seq", "turn").first() or ()))
 
@@ -205,7 +206,7 @@ class _Following:
 
 def _bring_row_up_to_date(run: Run, board: Writer) -> None:
     """The archive's row repeats the spec and the answer, and every list and page reads it."""
-    landmarks = unmasked_records(run.id, Q(type__in=("spec", "closed")))
+    landmarks = unmasked_records(run.id, Q(type__in=(entry_types.SPEC, entry_types.CLOSED)))
     shown = {record.type: board.state.withheld.mask_details(record) for record in landmarks}
     described = summary.description(spec_of(shown["spec"]))
     _update(run, {name: described[name] for name in ("spec_data", "name", "goal")})

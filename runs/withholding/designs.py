@@ -12,6 +12,7 @@ import orjson
 from django.core.exceptions import ValidationError
 from django.db.models import F, Q, QuerySet
 
+from boards import entry_types
 from boards.details import Detail, details_in, is_commonplace, value_at
 from boards.masking import is_masked, numbered_stand_in, stand_in_number
 from boards.reading import records
@@ -226,7 +227,7 @@ def _is_task_value(part: Part) -> bool:
 def _copies_in(run: Run, sources: Sequence[Part]) -> Selection:
     copies, fields = Selection(), RunFields(run)
     names_the_run = any(_LABEL.match(source.path) for source in sources)
-    for record in records(run.id, Q(type__in=("spec", "experiment"))):
+    for record in records(run.id, Q(type__in=(entry_types.SPEC, entry_types.EXPERIMENT))):
         for path, detail in details_of(record).items():
             text = words_of(path, detail)
             is_copy = any(_is_made_from(text, source) for source in sources)

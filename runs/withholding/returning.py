@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.details import is_commonplace, value_at
 from boards.masking import Withheld, is_masked
 from boards.models import Board
@@ -58,7 +59,7 @@ def _withheld_in(boards: tuple[tuple[str, str], ...]) -> _Withheld:
         withheld = Withheld.from_text(listed)
         span = Q(seq__range=(min(withheld.entries), max(withheld.entries)))
         for record in unmasked_records(board_id, span):
-            if record.seq in withheld.seqs and record.type != "withheld":
+            if record.seq in withheld.seqs and record.type != entry_types.WITHHELD:
                 found.said.update(_said_in(record.member, record.type, record.texts))
             for path in withheld.details.get(record.seq, ()):
                 detail = value_at(record.data, path)
@@ -71,6 +72,6 @@ def _withheld_in(boards: tuple[tuple[str, str], ...]) -> _Withheld:
 
 def _said_in(member: str, type: str, texts: dict[str, str]) -> Iterator[tuple[str, str]]:
     """A post counts as a whole: its other columns alone may be those of every post in the file."""
-    for text in [texts["text"]] if type == "post" else texts.values():
+    for text in [texts["text"]] if type == entry_types.POST else texts.values():
         if text.strip() and text != WITHHELD:
             yield member, folded(text)

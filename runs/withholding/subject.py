@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import Http404
 
+from boards import entry_types
 from boards.chain import Record
 from boards.details import details_in
 from boards.masking import Withheld, is_masked
@@ -72,7 +73,7 @@ class Subject:
 
     @property
     def post_id(self) -> str | None:
-        return post_id(self.record.data["number"]) if self.record.type == "post" else None
+        return post_id(self.record.data["number"]) if self.record.type == entry_types.POST else None
 
     @property
     def name(self) -> str:
@@ -189,7 +190,7 @@ def subject_in(run: Run, post_id: str | None = None, seq: int | None = None) -> 
 
 def withholding_of(run_id: str, seq: int) -> dict[str, str] | None:
     """Who first withheld something of an entry, and why."""
-    for record in records(run_id, Q(type="withheld"), after=seq):
+    for record in records(run_id, Q(type=entry_types.WITHHELD), after=seq):
         if seq in Withheld.by([record]).entries:
             reason = record.texts.get("reason") or record.data.get("reason", "")
             return {"by": record.data.get("by", ""), "reason": reason}

@@ -7,7 +7,7 @@ import pytest
 from boards.handle import BoardHandle
 from boards.writer import write
 from runs.api import post_views
-from runs.api.commits import Line
+from runs.api.commits import CommitQueue
 from runs.api.models import Receipt
 from runs.models import Run
 from tests.api.conftest import ROOM, bearer, open_spec, tell
@@ -116,7 +116,7 @@ def test_a_page_of_long_posts_ends_early_and_says_what_waits(start, monkeypatch)
 
 def test_one_failing_write_does_not_fail_those_committed_with_it(start):
     run = Run.objects.get(pk=start("ann")[0].split("/")[2])
-    line = Line(run)
+    line = CommitQueue(run)
     first = line.join(lambda run, board: board.post("ann", tell("a")))
     failing = line.join(lambda run, board: board.post("ann", tell("b")) and 1 / 0)
     last = line.join(lambda run, board: board.post("ann", tell("c")))

@@ -26,7 +26,7 @@ from runs.importers.formats import (
     traces,
 )
 from runs.importers.names import LABELS
-from runs.importers.transcript import Notes, Source, Transcript
+from runs.importers.transcript import LoggedRun, Notes, Source
 
 # In the order tried: the stricter shapes come first.
 READERS: dict[str, ModuleType] = {
@@ -48,7 +48,7 @@ READERS: dict[str, ModuleType] = {
 }
 
 
-def read(path: Path, notes: Notes, name: str | None = None) -> tuple[str, Iterator[Transcript]]:
+def read(path: Path, notes: Notes, name: str | None = None) -> tuple[str, Iterator[LoggedRun]]:
     """The file's format, detected unless named, and its runs. Both raise BadFile."""
     source = Source(path, json_documents(path), notes)
     if name is not None:
@@ -74,7 +74,7 @@ def _detect(source: Source) -> str:
     return next(name for name, reader in READERS.items() if reader is table or reader.recognises(first[1]))
 
 
-def _or_unknown(transcripts: Iterator[Transcript]) -> Iterator[Transcript]:
+def _or_unknown(transcripts: Iterator[LoggedRun]) -> Iterator[LoggedRun]:
     try:
         yield from transcripts
     except NoHeader as error:

@@ -8,18 +8,18 @@ from runs.formats.parsing import parse
 from runs.formats.worked_answers import final_answer
 from runs.importers.content import kind_for, text_of, unshown
 from runs.importers.formats import table
-from runs.importers.transcript import Message, Record, Source, Transcript, first_record, has_keys
+from runs.importers.transcript import LoggedRun, LogObject, Message, Source, first_record, has_keys
 
 _ROLE = re.compile(r"(?P<speaker>[^()]+) \((?:-> ?(?P<addressee>[^()]+)|[^()]*)\)")
 
 
-class Said(Record):
+class Said(LogObject):
     name: str | None = None
     role: str | None = None
     content: Any = None
 
 
-class Chat(Record):
+class Chat(LogObject):
     history: list[Said]
     question: str | None = None
     ground_truth: Any = None
@@ -35,14 +35,14 @@ def recognises(document: Any) -> bool:
     return has_keys(first, "role", "content") or has_keys(first, "name", "content")
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     for line, document in source.documents:
         chat = parse(Chat, {"history": document} if isinstance(document, list) else document, f"line {line}")
         messages = [_message(said) for said in chat.history]
         _mark_mistake(chat.rest, messages)
         prompts = chat.system_prompt if isinstance(chat.system_prompt, dict) else {}
         authors = {message.author for message in messages}
-        yield Transcript(
+        yield LoggedRun(
             messages,
             name=chat.question or "",
             goal=chat.question or "",

@@ -10,10 +10,10 @@ from boards.posts import EVERYONE
 from runs.formats.parsing import parse
 from runs.importers.transcript import (
     Key,
+    LoggedRun,
+    LogObject,
     Message,
-    Record,
     Source,
-    Transcript,
     epoch_ms,
     first_record,
     has_keys,
@@ -22,7 +22,7 @@ from runs.importers.transcript import (
 NOBODY = "(nobody)"
 
 
-class Line(Record):
+class BusMessage(LogObject):
     id: Key | None = None
     ts: datetime | None = None
     author: str = Field(alias="from")
@@ -35,12 +35,12 @@ def recognises(document: Any) -> bool:
     return has_keys(first_record(document), "from", "body", "thread")
 
 
-def read(source: Source) -> Iterator[Transcript]:
-    yield Transcript(_message(record, place) for place, record in source.records())
+def read(source: Source) -> Iterator[LoggedRun]:
+    yield LoggedRun(_message(record, place) for place, record in source.records())
 
 
 def _message(record: Any, place: str) -> Message:
-    line = parse(Line, record, place)
+    line = parse(BusMessage, record, place)
     thread = line.thread or []
     return Message(
         line.author,

@@ -11,10 +11,10 @@ from runs.importers.content import kind_for, text_of, unshown
 from runs.importers.transcript import (
     Evidence,
     Item,
+    LoggedRun,
+    LogObject,
     Message,
-    Record,
     Source,
-    Transcript,
     Usage,
     epoch_ms,
     first_record,
@@ -25,7 +25,7 @@ from runs.importers.transcript import (
 _NOT_SAID = ("ThoughtEvent", "ModelClientStreamingChunkEvent")
 
 
-class Said(Record):
+class Said(LogObject):
     source: str
     content: Any = None
     created_at: datetime | None = None
@@ -38,15 +38,15 @@ def recognises(document: Any) -> bool:
     return has_keys(first_record(messages), "source", "content", "type")
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     for one_a_line, documents in groupby(source.documents, key=lambda entry: has_keys(entry[1], "source")):
         if one_a_line:
-            yield Transcript(_message(value, f"line {line}") for line, value in documents)
+            yield LoggedRun(_message(value, f"line {line}") for line, value in documents)
             continue
         for line, document in documents:
             thread, fields = _thread(document, f"line {line}")
             messages = [_message(each, f"message {number}") for number, each in enumerate(thread, 1)]
-            yield Transcript(messages, fields=fields)
+            yield LoggedRun(messages, fields=fields)
 
 
 def _thread(document: Any, place: str) -> tuple[list[Any], dict[Any, Any]]:

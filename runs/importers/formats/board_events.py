@@ -13,27 +13,27 @@ from runs.importers.transcript import (
     Evidence,
     Item,
     Key,
+    LoggedRun,
+    LogObject,
     Message,
-    Record,
     Source,
-    Transcript,
     epoch_ms,
     first_record,
     has_keys,
 )
 
 
-class Event(Record):
+class Event(LogObject):
     ts: FiniteFloat | datetime | None = None
     type: str
     id: Key | None = None
 
 
-class Parent(Record):
+class Parent(LogObject):
     id: Key
 
 
-class Post(Record):
+class Post(LogObject):
     id: Key | None = None
     author: str | None = Field(None, alias="from")
     kind: str = "tell"
@@ -48,8 +48,8 @@ def recognises(document: Any) -> bool:
     return has_keys(first_record(document), "ts", "type")
 
 
-def read(source: Source) -> Iterator[Transcript]:
-    yield Transcript(_item(record, place) for place, record in source.records())
+def read(source: Source) -> Iterator[LoggedRun]:
+    yield LoggedRun(_item(record, place) for place, record in source.records())
 
 
 def _item(record: Any, place: str) -> Item:

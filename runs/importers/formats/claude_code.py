@@ -12,7 +12,7 @@ from typing import Any
 from runs.formats.files import BadFile, json_documents, json_records
 from runs.formats.parsing import parse
 from runs.importers.chats import Chat
-from runs.importers.transcript import Evidence, Message, Record, Source, Transcript, epoch_ms, has_keys
+from runs.importers.transcript import Evidence, LoggedRun, LogObject, Message, Source, epoch_ms, has_keys
 from runs.traces.reading.messages import Said, said_in
 from runs.traces.reading.spans import decoded
 
@@ -23,7 +23,7 @@ _SESSION_ID = re.compile(rb'"sessionId":\s*"([^"]+)"')
 _HEAD_BYTES = 256 * 1024
 
 
-class Tokens(Record):
+class Tokens(LogObject):
     input_tokens: int = 0
     cache_creation_input_tokens: int | None = None
     cache_read_input_tokens: int | None = None
@@ -36,14 +36,14 @@ class Tokens(Record):
         return self.input_tokens + cached
 
 
-class Body(Record):
+class Body(LogObject):
     id: str | None = None
     role: str | None = None
     content: Any = None
     usage: Tokens | None = None
 
 
-class Line(Record):
+class SessionEvent(LogObject):
     type: str = ""
     uuid: str | None = None
     parentUuid: str | None = None
@@ -75,24 +75,24 @@ def companions(path: Path) -> list[Path]:
     return sorted(each for each in beside if not each.is_symlink() and _session_in(each) == session)
 
 
-def read(source: Source) -> Iterator[Transcript]:
-    lines = [parse(Line, record, place) for place, record in source.records()]
+def read(source: Source) -> Iterator[LoggedRun]:
+    lines = [parse(SessionEvent, record, place) for place, record in source.records()]
     for path in companions(source.path):
         try:
-            own = [parse(Line, record, place) for place, record in json_records(json_documents(path))]
+            own = [parse(SessionEvent, record, place) for place, record in json_records(json_documents(path))]
         except BadFile as error:
             raise BadFile(f"{path.name}, beside it: {error}") from None
         lines += [line.model_copy(update={"agentId": line.agentId or path.stem}) for line in own]
         source.notes.add("a subagent's file was read with it", path.name)
     session = next((line.sessionId for line in lines if line.sessionId), None)
-    by_session: dict[str | None, list[Line]] = defaultdict(list)
+    by_session: dict[str | None, list[SessionEvent]] = defaultdict(list)
     for line in lines:
         by_session[session := line.sessionId or session].append(line)
     yield from (_Session(own).transcript() for own in by_session.values())
 
 
 class _Session:
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[SessionEvent]) -> None:
         self._lines = _in_time_order(lines)
         self._chat = Chat()
         self._chain_of: dict[str | None, str] = {}
@@ -101,7 +101,7 @@ class _Session:
         """By the prompt that each was given, the subagents that have not spoken yet."""
         self._names: Counter[str] = Counter()
 
-    def transcript(self) -> Transcript:
+    def transcript(self) -> LoggedRun:
         # Each block of a reply has a line of its own, and each line repeats the reply's usage so far.
         usages: dict[object, Tokens] = {}
         for line in self._lines:
@@ -112,9 +112,9 @@ class _Session:
         asked = next((item.text for item in items if isinstance(item, Message) and item.kind == "ask"), "")
         spent = sum(each.all_input for each in usages.values())
         written = sum(each.output_tokens for each in usages.values())
-        return Transcript(items, goal=asked, usage=(spent, written))
+        return LoggedRun(items, goal=asked, usage=(spent, written))
 
-    def _add(self, line: Line) -> None:
+    def _add(self, line: SessionEvent) -> None:
         ms = epoch_ms(line.timestamp)
         if not line.is_spoken or line.message is None:
             fields = line.model_dump(mode="json", exclude_unset=True)
@@ -140,7 +140,7 @@ class _Session:
         self._delegated[str(arguments.get("prompt")).strip()].append(name)
         return name
 
-    def _subagent(self, line: Line, said: Said) -> str:
+    def _subagent(self, line: SessionEvent, said: Said) -> str:
         chain = line.agentId or self._chain_of.get(line.parentUuid) or line.uuid or ""
         self._chain_of[line.uuid] = chain
         if chain not in self._subagents:
@@ -154,7 +154,7 @@ class _Session:
         return f"{kind} {self._names[kind]}" if is_taken else kind
 
 
-def _in_time_order(lines: list[Line]) -> list[Line]:
+def _in_time_order(lines: list[SessionEvent]) -> list[SessionEvent]:
     """A line with no time stays after the one before it. One that a resumed session repeats is kept once."""
     timed, seen, ms = [], set(), 0
     for line in lines:

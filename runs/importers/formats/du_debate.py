@@ -7,11 +7,11 @@ from runs.formats.files import BadFile
 from runs.formats.parsing import parse
 from runs.formats.worked_answers import final_answer
 from runs.importers.content import text_of
-from runs.importers.transcript import Message, Record, Source, Transcript
+from runs.importers.transcript import LoggedRun, LogObject, Message, Source
 from runs.record.extractors import DEFAULT
 
 
-class Turn(Record):
+class Turn(LogObject):
     role: str
     content: Any = None
 
@@ -23,7 +23,7 @@ def recognises(document: Any) -> bool:
     return False
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     number = 0
     for line, document in source.documents:
         if not isinstance(document, dict):
@@ -33,7 +33,7 @@ def read(source: Source) -> Iterator[Transcript]:
             yield _debate(question, debate, number)
 
 
-def _debate(question: str, debate: Any, number: int) -> Transcript:
+def _debate(question: str, debate: Any, number: int) -> LoggedRun:
     answer: Any
     more: list[Any]
     match debate:
@@ -50,7 +50,7 @@ def _debate(question: str, debate: Any, number: int) -> Transcript:
     }
     messages = sorted((each for answers in agents.values() for each in answers), key=lambda m: m.round or 0)
     _link_pasted_answers(messages)
-    return Transcript(
+    return LoggedRun(
         messages,
         name=question,
         goal=question,

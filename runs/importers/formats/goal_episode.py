@@ -12,10 +12,10 @@ from runs.importers.transcript import (
     Evidence,
     Item,
     Key,
+    LoggedRun,
+    LogObject,
     Message,
-    Record,
     Source,
-    Transcript,
     Usage,
     epoch_ms,
     first_record,
@@ -27,12 +27,12 @@ EPISODE = "episode.json"
 EVIDENCE = {"policy.ndjson": "policy", "checks.ndjson": "check"}
 
 
-class Sender(Record):
+class Sender(LogObject):
     member_id: Key | None = None
     name: str | None = None
 
 
-class Said(Record):
+class Said(LogObject):
     id: Key | None = None
     sender: Sender
     content: Any
@@ -40,7 +40,7 @@ class Said(Record):
     created_at: datetime | None = None
 
 
-class Episode(Record):
+class Episode(LogObject):
     goal: Any = None
     agents: Any = None
     totals: dict[str, Any] | None = None
@@ -55,7 +55,7 @@ def companions(room: Path) -> list[Path]:
     return [path for path in paths if room.name == ROOM and path.is_file() and not path.is_symlink()]
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     beside = {path.name: path for path in companions(source.path)}
     if EPISODE in beside:
         summary = next(_documents(beside[EPISODE]), None)
@@ -64,7 +64,7 @@ def read(source: Source) -> Iterator[Transcript]:
         source.notes.add("the goal, the end and the token totals are unknown", f"no {EPISODE}")
     episode = parse(Episode, summary, EPISODE)
     goal = text_of(episode.goal)
-    yield Transcript(
+    yield LoggedRun(
         _items(source, _names(episode), beside),
         name=goal,
         goal=goal,

@@ -14,11 +14,11 @@ from runs.importers.transcript import (
     Evidence,
     Failure,
     Key,
+    LoggedRun,
+    LogObject,
     Message,
     Notes,
-    Record,
     Source,
-    Transcript,
     has_keys,
 )
 from runs.record.answer_key import AnswerKey
@@ -28,17 +28,17 @@ HEADER_FILES = ("header.json", "_journal/start.json")
 _ATTACHMENT = re.compile(r"attachment://(\w+)")
 
 
-class Said(Record):
+class Said(LogObject):
     role: str
     content: Any = None
 
 
-class Usage(Record):
+class Usage(LogObject):
     total_tokens: int = 0
     output_tokens: int = 0
 
 
-class Sample(Record):
+class Sample(LogObject):
     id: Key
     epoch: int = 1
     input: str | list[Said] = ""
@@ -49,12 +49,12 @@ class Sample(Record):
     model_usage: dict[str, Usage] = {}
 
 
-class Task(Record):
+class Task(LogObject):
     task: str = "Inspect"
     model: str = "assistant"
 
 
-class Log(Record):
+class Log(LogObject):
     eval: Task
     samples: list[Any] | None = None
 
@@ -68,7 +68,7 @@ def recognises_archive(path: Path) -> bool:
         return not set(HEADER_FILES).isdisjoint(archive.namelist())
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     if not is_zip(source.path):
         for line, document in source.documents:
             log = parse(Log, document, f"line {line}")
@@ -94,7 +94,7 @@ def _sample_files(archive: Archive) -> list[str]:
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))
 
 
-def _samples(log: Log, notes: Notes, samples: Iterable[tuple[str, Any]]) -> Iterator[Transcript]:
+def _samples(log: Log, notes: Notes, samples: Iterable[tuple[str, Any]]) -> Iterator[LoggedRun]:
     place = None
     for place, value in samples:
         yield _transcript(log, parse(Sample, value, place), notes, place)
@@ -105,7 +105,7 @@ def _samples(log: Log, notes: Notes, samples: Iterable[tuple[str, Any]]) -> Iter
         )
 
 
-def _transcript(log: Log, sample: Sample, notes: Notes, place: str) -> Transcript:
+def _transcript(log: Log, sample: Sample, notes: Notes, place: str) -> LoggedRun:
     attachments = _Attachments(sample.attachments, place)
     messages, answers = _conversation(sample, log.eval.model, attachments, place)
     key = _key(sample).led_by(answers[-1].text if answers else "")
@@ -121,7 +121,7 @@ def _transcript(log: Log, sample: Sample, notes: Notes, place: str) -> Transcrip
     prompt = sample.input if isinstance(sample.input, str) else [each.content for each in sample.input]
     received = sum(usage.output_tokens for usage in sample.model_usage.values())
     kept = sample.model_dump(mode="json", exclude={"messages", "events"})
-    return Transcript(
+    return LoggedRun(
         [*messages, *events],
         name=f"{log.eval.task}, sample {sample.id}" + (f", epoch {sample.epoch}" if sample.epoch > 1 else ""),
         goal=attachments.fill(text_of(prompt if isinstance(prompt, str) else list(map(text_of, prompt)))),

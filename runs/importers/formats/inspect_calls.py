@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from runs.formats.parsing import parse
-from runs.importers.transcript import Record, epoch_ms
+from runs.importers.transcript import LogObject, epoch_ms
 
 
-class Event(Record):
+class Event(LogObject):
     event: str
     span_id: str | None = None
     timestamp: datetime | None = None

@@ -6,7 +6,7 @@ from typing import Any
 
 from runs.importers.formats import message_list
 from runs.importers.formats.message_list import Found, chosen_lists, lists_in, transcript_of
-from runs.importers.transcript import Notes, Source, Transcript
+from runs.importers.transcript import LoggedRun, Notes, Source
 from runs.traces.reading.messages import is_langchain_message, unwrapped
 
 _STATE_KEYS = ("values", "channel_values", "state", "output", "outputs", "result", "data")
@@ -18,7 +18,7 @@ def recognises(document: Any) -> bool:
     return any(is_langchain_message(found.messages[-1]) for found in lists_in(document))
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     documents = list(source.documents)
     if all(is_langchain_message(document) for _, document in documents):
         documents = [(1, [document for _, document in documents])]

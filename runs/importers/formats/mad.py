@@ -7,18 +7,18 @@ from typing import Any
 from runs.formats.parsing import parse
 from runs.importers.content import text_of
 from runs.importers.formats.message_list import is_message_list
-from runs.importers.transcript import Evidence, Item, Message, Record, Source, Transcript, first_record
+from runs.importers.transcript import Evidence, Item, LoggedRun, LogObject, Message, Source, first_record
 
 # A shorter reply turns up in a prompt by chance.
 TELLING_CHARS = 20
 
 
-class Said(Record):
+class Said(LogObject):
     role: str
     content: Any = None
 
 
-class Debate(Record):
+class Debate(LogObject):
     players: dict[str, list[Said]]
     source: str | None = None
     debate_topic: str | None = None
@@ -30,7 +30,7 @@ def recognises(document: Any) -> bool:
     return isinstance(players, dict) and any(map(is_message_list, players.values()))
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     for place, record in source.records():
         debate = parse(Debate, record, place)
         personas = {
@@ -41,7 +41,7 @@ def read(source: Source) -> Iterator[Transcript]:
         items: list[Item] = [*_in_order_of_speaking(turns)]
         items += [Evidence("prompt", fields, member=player) for player, fields in _unanswered(debate)]
         goal = debate.debate_topic or debate.source or ""
-        yield Transcript(items, name=goal, goal=goal, personas=personas, fields=debate.rest)
+        yield LoggedRun(items, name=goal, goal=goal, personas=personas, fields=debate.rest)
 
 
 def _turns(player: str, history: list[Said]) -> Iterator[Message]:

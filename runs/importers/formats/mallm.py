@@ -14,10 +14,10 @@ from runs.importers.transcript import (
     Evidence,
     Item,
     Key,
+    LoggedRun,
+    LogObject,
     Message,
-    Record,
     Source,
-    Transcript,
     first_record,
     has_keys,
 )
@@ -29,7 +29,7 @@ LONE_MODEL = "model"
 """Baselines and ablations have one model, and give it no name."""
 
 
-class Memory(Record):
+class Memory(LogObject):
     message_id: Key | None = None
     turn: int
     agent_id: Key | None = None
@@ -38,19 +38,19 @@ class Memory(Record):
     memory_ids: list[Key] = []
 
 
-class Persona(Record):
+class Persona(LogObject):
     agentId: Key | None = None
     persona: str
     personaDescription: str | None = None
 
 
-class Vote(Record):
+class Vote(LogObject):
     type: str = ""
     answers: list[str | None] = []
     alterations: dict[str, dict[str, Any]] = {}
 
 
-class Debate(Record):
+class Debate(LogObject):
     instruction: str | None = None
     input: Any = None
     references: list[Any] | None = None
@@ -68,13 +68,13 @@ def recognises(document: Any) -> bool:
     return has_keys(debate, "globalMemory") or has_keys(debate, "global_memory")
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     for number, (_, record) in enumerate(source.records(), 1):
         debate = parse(Debate, record, f"debate {number}")
         question, answer, seats = text_of(debate.input), _final_answer(debate), _seats(debate)
         key = _key(debate, question).led_by(answer or "")
         example = record.get("exampleId")
-        yield Transcript(
+        yield LoggedRun(
             _baseline(answer) if debate.memory is None else _items(debate, debate.memory, seats),
             name=question,
             goal="\n\n".join(filter(None, [debate.instruction, question])),

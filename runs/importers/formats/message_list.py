@@ -12,7 +12,7 @@ from runs.importers.chats import Chat
 from runs.importers.content import kind_for
 from runs.importers.formats import table
 from runs.importers.staging import LARGEST_NUMBER
-from runs.importers.transcript import Message, Notes, Source, Transcript, Usage, first_record
+from runs.importers.transcript import LoggedRun, Message, Notes, Source, Usage, first_record
 from runs.traces.reading.messages import Said, said_in, unwrapped
 
 DEEPEST = 6
@@ -45,7 +45,7 @@ def recognises(document: Any) -> bool:
     return not is_row and any(lists_in(document))
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     for line, document in source.documents:
         taken = chosen_lists(document, source.notes, f"line {line}")
         if len(taken) > 1 and _are_rounds(taken):
@@ -97,7 +97,7 @@ def is_message_list(value: Any) -> bool:
 
 def transcript_of(
     messages: list[dict[str, Any]], fields: dict[str, Any], holder: dict[str, Any] | None = None
-) -> Transcript:
+) -> LoggedRun:
     chat, spent, written = Chat(), 0, 0
     for each in messages:
         message, said = _read_message(dict(_opened(each)))
@@ -108,7 +108,7 @@ def transcript_of(
     goal = next((about[key] for key in _GOAL_KEYS if isinstance(about.get(key), str)), "")
     golds = (about[key] for key in _GOLD_KEYS if isinstance(about.get(key), str | int | float))
     gold = next((final_answer(str(gold)) for gold in golds), None)
-    return Transcript(chat.items(), name=goal, goal=goal, gold=gold, usage=(spent, written), fields=fields)
+    return LoggedRun(chat.items(), name=goal, goal=goal, gold=gold, usage=(spent, written), fields=fields)
 
 
 def _read_message(fields: dict[str, Any]) -> tuple[Message, Said]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from runs.formats.files import BadFile
 from runs.importers.formats.message_list import is_message_list, transcript_of
-from runs.importers.transcript import Source, Transcript, first_record, has_keys
+from runs.importers.transcript import LoggedRun, Source, first_record, has_keys
 
 
 def recognises(document: Any) -> bool:
@@ -14,7 +14,7 @@ def recognises(document: Any) -> bool:
     return is_message_list(messages) and has_keys(first_record(messages), "role")
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     for place, record in source.records():
         if not (has_keys(record, "messages") and is_message_list(record["messages"])):
             raise BadFile(f"{place}: `messages` should be a list of messages, each with a role and content")

@@ -17,7 +17,7 @@ from runs.importers.content import kind_for, text_of
 from runs.importers.formats.table_order import Placed, RunKey, in_order
 from runs.importers.formats.table_speakers import SPEAKER_COLUMNS, speaker_column
 from runs.importers.times import TimeColumn
-from runs.importers.transcript import Evidence, Item, Message, Notes, Source, Transcript, has_keys
+from runs.importers.transcript import Evidence, Item, LoggedRun, Message, Notes, Source, has_keys
 from runs.record.answer_key import AnswerKey
 
 COLUMNS = {
@@ -48,7 +48,7 @@ def has_columns_of_its_own(names: Iterable[str]) -> bool:
     )
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     rows = partial(read_table, source.path, COLUMNS, REQUIRED)
     times = TimeColumn(lambda: (row["time"] for row in rows()))
     speaker = speaker_column(rows(), source.notes)
@@ -58,7 +58,7 @@ def read(source: Source) -> Iterator[Transcript]:
         task = _task_of(
             run, shares_its_name=first_questions.setdefault(run.name, run.question) != run.question
         )
-        transcript = Transcript([], name=run.name or run.question or run.sheet, task=task)
+        transcript = LoggedRun([], name=run.name or run.question or run.sheet, task=task)
         transcript.key = " / ".join(filter(None, run))
         transcript.items = (_item(each, speaker, transcript, source.notes) for each in group)
         yield transcript
@@ -112,7 +112,7 @@ def _placed(run: RunKey, row: Row, times: TimeColumn) -> Placed:
     return Placed(run, row, _round(row), times.ms(row["time"], row.place), number)
 
 
-def _item(placed: Placed, speaker_column: str, transcript: Transcript, notes: Notes) -> Item:
+def _item(placed: Placed, speaker_column: str, transcript: LoggedRun, notes: Notes) -> Item:
     row = placed.row
     speakers = {name: cell for name in SPEAKER_COLUMNS if (cell := row[f"as {name}"])}
     speaker = speakers.pop(speaker_column, None) or speakers.get("role")
@@ -144,7 +144,7 @@ def _item(placed: Placed, speaker_column: str, transcript: Transcript, notes: No
     )
 
 
-def _set_question(row: Row, transcript: Transcript) -> None:
+def _set_question(row: Row, transcript: LoggedRun) -> None:
     transcript.goal = transcript.goal or row["goal"]
     gold = final_answer(row["gold"])
     if gold and transcript.gold not in (None, gold):

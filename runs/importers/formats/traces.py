@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from runs.formats.files import BadFile
-from runs.importers.transcript import Entry, Item, Message, Notes, Source, Transcript
+from runs.importers.transcript import Entry, Item, LoggedRun, Message, Notes, Source
 from runs.traces.describing import began_ms_of, goal_of, name_of
 from runs.traces.entry_types import CONTENT_OFF
 from runs.traces.grouping import Arrival, Group, groups_of, strands_of
@@ -39,7 +39,7 @@ class _Items:
         return max(at, self.items[-1].ms or 0) if self.items else at
 
 
-def read(source: Source) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[LoggedRun]:
     groups = groups_of(strands_of(_arrivals(source)), {})
     conversations = [group for group in groups if not group.is_stray]
     if not conversations:
@@ -68,7 +68,7 @@ def _arrivals(source: Source) -> list[Arrival]:
     return arrivals
 
 
-def _transcript(group: Group, notes: Notes, number: int) -> Transcript:
+def _transcript(group: Group, notes: Notes, number: int) -> LoggedRun:
     steps = [arrival.step for arrival in group.arrivals]
     recorder = Recorder(began_ms_of(steps))
     recorder.sink = sink = _Items()
@@ -78,4 +78,4 @@ def _transcript(group: Group, notes: Notes, number: int) -> Transcript:
         if isinstance(item, Entry) and item.type == CONTENT_OFF:
             advice = f"model calls came without their messages; record again with {item.data['setting']}"
             notes.add(advice, f"run {number}")
-    return Transcript(iter(sink.items), name=name_of(steps), goal=goal_of(steps))
+    return LoggedRun(iter(sink.items), name=name_of(steps), goal=goal_of(steps))

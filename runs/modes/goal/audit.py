@@ -1,7 +1,8 @@
 """Checks from the record alone that nobody started, and nothing closed, before the policy allowed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
+from boards import entry_types
 from boards.chain import Record
 from boards.posts import is_member, post_id
 from boards.state import BoardState
@@ -41,30 +42,30 @@ class _Audit:
     def apply(self, record: Record) -> None:
         self.board.apply(record)
         self.goal.apply(record)
-        self.policy_set |= record.type == "policy_set"
-        if record.type == "post" and record.withheld:
+        self.policy_set |= record.type == entry_types.POLICY_SET
+        if record.type == entry_types.POST and record.withheld:
             self.withheld_posts.add(post_id(record.data["number"]))
 
     def breaches(self, record: Record) -> Iterator[str]:
         member, goal = record.member, self.goal
-        if self.board.closed and record.type not in ("withheld", "grade"):
+        if self.board.closed and record.type not in (entry_types.WITHHELD, entry_types.GRADE):
             yield f"a {record.type} entry follows the close"
         match record.type:
-            case "policy_set" if record.data != policy_in_force(self.spec):
+            case entry_types.POLICY_SET if record.data != policy_in_force(self.spec):
                 yield "the recorded policy is not the one that the spec asks for"
-            case "policy":
+            case entry_types.POLICY:
                 yield from self._event(record)
-            case "turn_started" if member not in goal.started:
+            case entry_types.TURN_STARTED if member not in goal.started:
                 yield f"{member} took a turn before it was started"
-            case "turn_started" if not record.data.get("attempt") and not self._may_work(member):
+            case entry_types.TURN_STARTED if not record.data.get("attempt") and not self._may_work(member):
                 yield f"{member} took a turn though nothing had woken it"
-            case "post" if is_member(member) and member not in goal.started:
+            case entry_types.POST if is_member(member) and member not in goal.started:
                 yield f"{member} posted before it was started"
-            case "check_started" if record.data["trigger"] != "schedule" and not goal.complete:
+            case entry_types.CHECK_STARTED if record.data["trigger"] != "schedule" and not goal.complete:
                 yield f"the verifier was called with {self._claims()}"
-            case "claims_cleared" if self.goal.verdict is not False:
+            case entry_types.CLAIMS_CLEARED if self.goal.verdict is not False:
                 yield "the claims were cleared, but no verifier had failed them"
-            case "closed":
+            case entry_types.CLOSED:
                 yield from self._closing(record)
 
     def _may_work(self, member: str) -> bool:
@@ -112,5 +113,5 @@ class _Audit:
         return f"{len(self.goal.confirmed)} of the {self.goal.required} claims required"
 
 
-def _described(event: dict[str, object]) -> str:
+def _described(event: Mapping[str, object]) -> str:
     return f"{event['event']} for {event['member']}" if "member" in event else str(event["event"])

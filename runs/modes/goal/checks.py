@@ -1,7 +1,9 @@
 """Runs a goal run's verifier, records what it found, and reports a failure to the members."""
 
 from functools import partial
+from typing import cast
 
+from boards import entry_types
 from boards.chain import Record
 from boards.posts import RUNNER, Posted
 from boards.writer import Writer
@@ -34,7 +36,8 @@ class Checks:
         verifier = Untampered(self._verifier(), self.watched) if self.watched else self._verifier()
         # The verdict is posted to everyone, so it must not draw on mail.
         public = [post for post in posts if post.to is None]
-        board.append("check_started", {"trigger": trigger, **verifier.described(public)})
+        described = {"trigger": trigger, **verifier.described(public)}
+        entry_types.CHECK_STARTED.write(board, cast(entry_types.CheckStarted, described))
         # A command times itself out, so that what it had printed is kept.
         seconds = self.spec.check_seconds + (0 if self.spec.judge else _GRACE_SECONDS)
         self.jobs.add(CHECK_JOB, partial(verifier.verify, public), seconds)
@@ -47,7 +50,11 @@ class Checks:
             words = without_private_addresses(str(job.error))
             verdict = Verdict(False, words, {"error": True, **loss_facts(job.error)})
         facts = {"started": started.seq, "trigger": started.data["trigger"], "passed": verdict.passed}
-        board.append("check", {**facts, **verdict.facts}, {"output": verdict.output, **verdict.texts})
+        entry_types.CHECK.write(
+            board,
+            cast(entry_types.Check, {**facts, **verdict.facts}),
+            {"output": verdict.output, **verdict.texts},
+        )
 
     def _out_of_time(self) -> Verdict:
         """A command may hang on the members' own work. A judge that hangs says nothing about it."""
@@ -59,7 +66,7 @@ class Checks:
     def report_failure(self, board: Writer, check: Record) -> None:
         again = f"Fix what is wrong, then say {self.spec.conditions.said} again."
         heading = f"The verifier failed ({why_it_failed(check.data)}). All claims are cleared. {again}"
-        board.append("claims_cleared", {"check": check.seq})
+        entry_types.CLAIMS_CLEARED.write(board, {"check": check.seq})
         text = failure_post(heading, check.texts["output"], board.state.rules.caps.max_post_chars)
         board.post(RUNNER, {"kind": "tell", "text": text}, turn=check.seq)
 

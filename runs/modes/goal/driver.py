@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from boards import entry_types
 from boards.chain import Record
 from boards.drafts import no_room
 from boards.state import BoardState
@@ -26,7 +27,7 @@ class GoalDriver(Driver):
     def apply(self, record: Record) -> None:
         super().apply(record)
         self.goal.apply(record)
-        if record.type == "workspace" and self.checks.watched:
+        if record.type == entry_types.WORKSPACE and self.checks.watched:
             self._workspace_recorded = True
             self.checks.watched.recall_start(record)
 
@@ -62,7 +63,7 @@ class GoalDriver(Driver):
 
     def _wake(self, board: Writer, name: str) -> None:
         if name not in self.goal.started:
-            board.append("policy", self.goal.start_event(name))
+            entry_types.POLICY.write(board, self.goal.start_event(name))
         if not self.turns.seats[name].declared.external:
             self.turns.begin(board, name, _CARRY_ON.format(said=self.until.said))
 
@@ -94,4 +95,4 @@ class GoalDriver(Driver):
 
     def _record_events(self, board: Writer) -> None:
         for event in list(self.goal.owed):
-            board.append("policy", event)
+            entry_types.POLICY.write(board, event)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from boards import entry_types
 from boards.chain import Record
 from boards.usage import Usage
 
@@ -13,7 +14,7 @@ _FROM_POLICY = ("initiation_policy", "termination_policy", "routing", "harness_m
 
 def policy_events(records: Iterable[Record]) -> Iterator[dict[str, Any]]:
     for record in records:
-        if record.type == "policy":
+        if record.type == entry_types.POLICY:
             details = {name: value for name, value in sorted(record.data.items()) if name != "event"}
             yield {"type": record.data["event"], "at": record.at, "seq": record.seq, **details}
 
@@ -22,10 +23,10 @@ def check_results(records: Iterable[Record]) -> list[dict[str, Any]]:
     """One row for each time the verifier was started. `passed` is null if it gave no verdict."""
     rows: dict[int, dict[str, Any]] = {}
     for record in records:
-        if record.type == "check_started":
+        if record.type == entry_types.CHECK_STARTED:
             asked = {name: record.data[name] for name in ("trigger", "verifier")}
             rows[record.seq] = {"seq": record.seq, "at": record.at, **asked, "passed": None}
-        elif record.type == "check":
+        elif record.type == entry_types.CHECK:
             row = rows[record.data["started"]]
             row.update({name: value for name, value in sorted(record.data.items()) if name != "started"})
             row.update(duration_ms=record.at - row["at"], output=record.texts["output"])
@@ -72,7 +73,7 @@ class _Tally:
                 self.counts["repeats"] += 1
             case "refusal", _ if data["code"] == "key_held":
                 self.contested.add(data["key"])
-        if record.type == "policy":
+        if record.type == entry_types.POLICY:
             self.counts[data["event"]] += 1
 
     def summary(self) -> dict[str, Any]:

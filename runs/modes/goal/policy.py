@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
+from boards import entry_types
 from boards.chain import Record
 from boards.posts import RUNNER, is_member, is_person, post_id
 from runs.modes.goal.routing import Router
@@ -12,14 +13,13 @@ from runs.modes.goal.starter import choose_starter
 from runs.spec.harness import HARNESS_MODES
 from runs.spec.run import RunSpec
 
-type Event = dict[str, Any]
+type Event = entry_types.PolicyEvent
 
 
-def policy_in_force(spec: RunSpec) -> dict[str, Any]:
-    """The data of the `policy_set` entry."""
+def policy_in_force(spec: RunSpec) -> entry_types.PolicySet:
     harness = spec.harness_mode and HARNESS_MODES[spec.harness_mode]
     profile = {"harness_mode": harness.name, "harness_digest": harness.digest} if harness else {}
-    return {**asdict(spec.policy), **profile}
+    return cast(entry_types.PolicySet, {**asdict(spec.policy), **profile})
 
 
 class GoalState:
@@ -89,29 +89,29 @@ class GoalState:
     def apply(self, record: Record) -> None:
         data, member = record.data, record.member
         match record.type:
-            case "post":
+            case entry_types.POST:
                 self._post(record)
-            case "refusal" if data.get("completion") and data["code"] == "duplicate":
+            case entry_types.REFUSAL if data.get("completion") and data["code"] == "duplicate":
                 self._owe("completion_duplicate_ignored", member, earlier=self.confirmed.get(member))
-            case "policy":
-                self._event(data)
-            case "turn_started":
+            case entry_types.POLICY:
+                self._event(entry_types.POLICY.data(record))
+            case entry_types.TURN_STARTED:
                 self.working.add(member)
                 # A second try within a turn is handed no new posts.
                 if not data["attempt"]:
                     self._turn_began[member] = record.seq
-            case "turn":
+            case entry_types.TURN:
                 self._turn_ended(record)
-            case "member_dropped":
+            case entry_types.MEMBER_DROPPED:
                 self.dropped.add(member)
                 self.working.discard(member)
-            case "check_started":
+            case entry_types.CHECK_STARTED:
                 self.checking, self.changed_since_check = record, False
-            case "check":
+            case entry_types.CHECK:
                 self.checking, self.last_check = None, record
-            case "claims_cleared":
+            case entry_types.CLAIMS_CLEARED:
                 self._reset(record)
-            case "closed":
+            case entry_types.CLOSED:
                 self.working.clear()
                 self.checking = None
 
@@ -175,4 +175,5 @@ class GoalState:
 
     def _owe(self, event: str, member: str | None = None, **details: Any) -> None:
         fields = {"event": event, "member": member, **details}
-        self.owed.append({name: value for name, value in fields.items() if value is not None})
+        given = {name: value for name, value in fields.items() if value is not None}
+        self.owed.append(cast(Event, given))

@@ -24,6 +24,7 @@ class Untampered:
 
     async def verify(self, posts: Sequence[Posted]) -> Verdict:
         protection, at_start = self.workspace.protection, self.workspace.at_start
+        assert at_start is not None
         before = await asyncio.to_thread(protection.fingerprint)
         if before.contents != at_start["protected"]:
             return Verdict(False, f"Put these back as they were: {protection}", {"tampered": True})

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from boards import entry_types
 from boards.chain import Record
 from boards.state import BoardState
 from boards.writer import Writer
@@ -38,9 +39,11 @@ class MeetingDriver(SwarmDriver):
 
     def apply(self, record: Record) -> None:
         super().apply(record)
-        if record.type == "drafted":
+        if record.type == entry_types.DRAFTED:
             self.drafted.append((self.transcript.conversations[record.member].calls[-1], record))
-        elif record.type == "round_started" or (record.type == "post" and "turn" in record.data):
+        elif record.type == entry_types.ROUND_STARTED or (
+            record.type == entry_types.POST and "turn" in record.data
+        ):
             # A round's posts are stored together, or not at all.
             self.drafted = []
 

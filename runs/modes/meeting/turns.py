@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from boards.drafts import judge
+from boards import entry_types
+from boards.drafts import check_draft
 from boards.posts import WITHHELD, Accepted, Outcome, Posted, Refusal
 from boards.spans import to_spans
 from boards.visibility import Delivery
@@ -24,11 +25,11 @@ class Drafting(Acting):
 
     def submit(self, draft: dict[str, Any]) -> Outcome:
         """The entry points into the recorded reply, so that no further copy of the text needs withholding."""
-        judged = judge(self.board.state, self.name, draft)
+        judged = check_draft(self.board.state, self.name, draft)
         if isinstance(judged, Refusal) and not self._is_for_the_round(judged):
             return super().submit(draft)
         tool = self.tools_used - 1 if self.tools_used else None
-        self.board.append("drafted", {"member": self.name, "turn": self.turn.seq, "tool": tool})
+        entry_types.DRAFTED.write(self.board, {"member": self.name, "turn": self.turn.seq, "tool": tool})
         return Accepted(Posted(0, self.name, draft["kind"], draft["text"]), self.board.state.head)
 
     def _is_for_the_round(self, refusal: Refusal) -> bool:
@@ -75,8 +76,13 @@ class MeetingTurns(Turns):
         batch, muted = batch_for(name, self.transcript.posts[after:horizon]), board.state.visibility.muted
         numbers = [post.number for post in batch if post.number not in muted or post.author == name]
         if numbers:
-            handed = {"member": name, "after": after, "cursor": horizon, "posts": to_spans(numbers)}
-            board.append("delivery", handed)
+            handed: entry_types.Delivery = {
+                "member": name,
+                "after": after,
+                "cursor": horizon,
+                "posts": to_spans(numbers),
+            }
+            entry_types.DELIVERY.write(board, handed)
         return Delivery(numbers, horizon, 0)
 
     def opening(self) -> str:

@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 
+from boards import entry_types
 from boards.names import name_problem
 from boards.posts import Refusal
 from boards.text import quoted
@@ -24,7 +25,7 @@ def add_seat(run: Run, name: str, max_members: int, *, by: User) -> str | Refusa
             return Refusal("duplicate", f"{quoted(name)} already has a seat. Choose another name.")
         if len(state.members) >= max_members:
             return Refusal("board_full", f"The run already has its limit of {max_members} members.")
-        board.append("member_joined", {"member": name})
+        entry_types.MEMBER_JOINED.write(board, {"member": name})
         run.members = [*Run.objects.values_list("members", flat=True).get(pk=run.pk), name]
         run.save(update_fields=["members"])
         return issue_member_token(run.id, name, by)

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from boards import entry_types
 from boards.writer import Writer
 from runs.engine.bounds import bound_reached, next_time_bound
 from runs.engine.lifecycle import close_on, save_progress
@@ -14,7 +15,7 @@ from runs.spec.until import Until
 
 class OpenSteps(Steps):
     def open(self, run: Run, board: Writer) -> None:
-        board.append("started")
+        entry_types.STARTED.write(board, {})
         _note_due_time(run, board)
 
     def after_post(self, run: Run, board: Writer, until: Until) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from boards import entry_types
 from boards.chain import Record
 from boards.decisions import deciding_member
 from boards.state import BoardState
@@ -49,7 +50,7 @@ class SwarmDriver(Driver):
         state = board.state
         seq = state.head.seq
         if self._round_is_over(state):
-            board.append("round_started", {"round": (state.round or 0) + 1})
+            entry_types.ROUND_STARTED.write(board, {"round": (state.round or 0) + 1})
             self._prepare_round(board)
         speakers = self._speakers(state)
         if speakers is not self._called:
@@ -64,7 +65,7 @@ class SwarmDriver(Driver):
         """Gives a group the floor, and begins those of its turns that have not begun."""
         state, self._called = board.state, speakers
         if (self._takes_the_floor or state.floor is not None) and state.floor != set(speakers):
-            board.append("floor", {"speakers": speakers})
+            entry_types.FLOOR.write(board, {"speakers": speakers})
         for name in self.awaited(state):
             if self.has_yet_to_begin(board, name):
                 self.turns.begin(board, name, self.closing_words(name, state.round or 0))
@@ -101,7 +102,7 @@ class SwarmDriver(Driver):
             spec = self.turns.seated_spec()
             self._takes_the_floor = takes_the_floor(spec)
             if (seating := seating_of(spec).as_json()) != board.state.seating.as_json():
-                board.append("reseated", {"seating": seating})
+                entry_types.RESEATED.write(board, {"seating": seating})
         if spec is not self._schedule.spec or round != self._schedule.round:
             self._schedule = Schedule(spec, round)
 

@@ -1,5 +1,6 @@
 """A swarm opens with its first round, and gives the floor to those who speak first."""
 
+from boards import entry_types
 from boards.writer import Writer
 from runs.engine.steps import Steps
 from runs.models import Run
@@ -10,4 +11,4 @@ class SwarmSteps(Steps):
     def open(self, run: Run, board: Writer) -> None:
         super().open(run, board)
         if takes_the_floor(run.spec):
-            board.append("floor", {"speakers": next(iter(groups_in(run.spec, 1)), [])})
+            entry_types.FLOOR.write(board, {"speakers": next(iter(groups_in(run.spec, 1)), [])})
