@@ -16,12 +16,12 @@ SECONDS_BETWEEN = 0.2
 
 def measure() -> Figures:
     with Archive() as archive, archive.serve() as server:
-        reader = archive.client(server)
-        token = reader.json("POST", "/api/v1/projects/default/ingest-tokens", {})["token"]
+        token = archive.client(server).json("POST", "/api/v1/projects/default/ingest-tokens", {})["token"]
         connect = partial(load.Client, server.port, {**otlp_load.HEADERS, "Authorization": f"Bearer {token}"})
 
         def readable(count: int) -> bool:
-            return sum(run["post_count"] for run in reader.json("GET", "/api/v1/runs")["results"]) == count
+            runs = archive.client(server).json("GET", "/api/v1/runs")["results"]
+            return sum(run["post_count"] for run in runs) == count
 
         figures, _ = otlp_load.measure(server, connect, readable)
         return {**figures, "otlp_page_p50_ms": median(page_delays_ms(archive, server, connect()))}
