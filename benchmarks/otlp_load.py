@@ -19,7 +19,7 @@ HEADERS = {"Content-Type": "application/x-protobuf"}
 SINGLES_A_CLIENT = 200
 BATCHES = 10
 BEGAN_NS = 1_790_000_000 * 10**9
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.05
 PATIENCE_SECONDS = 600
 
 type Connect = Callable[[], load.Client]

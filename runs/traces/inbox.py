@@ -21,8 +21,10 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
 """How often a process looks for parcels that another has left, or that it left before a restart."""
-REST_SECONDS = 0.02
-"""Between passes, so that a stream of small requests shares them."""
+REST_FACTOR = 4
+"""A small pass is followed by a rest this many times as long, so that a stream of requests shares passes."""
+LONGEST_REST_SECONDS = 0.25
+SMALL_PASS_SPANS = 400
 FIRST_LOOK_SECONDS = 0.04
 MOST_WAITING_BYTES = 256 * 2**20
 MOST_DECODED = 5000
@@ -129,12 +131,16 @@ class Inbox:
     def _settle(self, project_id: int) -> None:
         began = time.time()
         try:
-            next_look = self._settler(project_id).settle(began)
+            settler = self._settler(project_id)
+            next_look = settler.settle(began)
+            was_small = next_look > began and settler.last_recorded < SMALL_PASS_SPANS
         except Exception:
             logger.exception("Some spans could not be recorded. They are kept, and will be tried again")
             connection.close()
-            next_look = time.time() + POLL_SECONDS
-        self._look_by(project_id, max(next_look, began + REST_SECONDS))
+            next_look, was_small = time.time() + POLL_SECONDS, False
+        self._look_by(project_id, next_look)
+        if was_small:
+            time.sleep(min(REST_FACTOR * (time.time() - began), LONGEST_REST_SECONDS))
 
 
 inbox = Inbox()

@@ -14,6 +14,7 @@ from math import inf
 import orjson
 from django.db import Error as DatabaseError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.db.models.functions import Length
 
 from boards.writer import write
@@ -43,6 +44,7 @@ class Settler:
         self.decoded: dict[int, list[Span]] = {}
         """The spans of parcels that this process has received, so that they are decoded only once."""
         self.waiting_bytes = 0
+        self.last_recorded = 0
         self._resting: dict[str, float] = {}
         """Traces that could not be recorded, with when to try again. They must not hold up the rest."""
         self._recorders: OrderedDict[str, LiveRecorder] = OrderedDict()
@@ -93,7 +95,7 @@ class Settler:
         self.waiting_bytes = sum(size for parcel, _, size in parcels if parcel not in emptied)
         self._trim_memory()
 
-        self._recorded = intake.recorded + len(recorded)
+        self._recorded, self.last_recorded = intake.recorded + len(recorded), len(recorded)
         if recorded or new:
             latest = max(intake.last_at, datetime.fromtimestamp(max(received.values()), UTC))
             counts = {"recorded": self._recorded, "waiting": len(self._arrivals)}
@@ -133,6 +135,7 @@ class Settler:
         arrivals = [each for each in self._arrivals if each.step.span.trace not in self._resting]
         strands = strands_of(arrivals)
         groups = groups_of(strands, self._known({key for keys, _ in strands for key in keys}))
+        met = _conversations().in_bulk([group.conversation for group in groups if group.conversation])
         recorded: list[Arrival] = []
         next_look, runs_written = inf, 0
         # Strays come last, as they may join a conversation that begins in this pass.
@@ -140,7 +143,7 @@ class Settler:
             if len(recorded) >= MOST_SPANS_A_PASS or runs_written >= MOST_RUNS_A_PASS:
                 return recorded, now
             try:
-                due, later = self._record_group(group, now)
+                due, later = self._record_group(group, met.get(group.conversation), now)
             except DatabaseError:
                 raise
             except Exception:
@@ -158,16 +161,17 @@ class Settler:
             known |= dict(rows.values_list("key", "conversation"))
         return known
 
-    def _record_group(self, group: Group, now: float) -> tuple[list[Arrival], float]:
+    def _record_group(
+        self, group: Group, conversation: Conversation | None, now: float
+    ) -> tuple[list[Arrival], float]:
         sender = group.arrivals[0].step.span.sender
         process = key_for("process", sender.process)
         if group.is_stray and any(arrival.step.agent for arrival in group.arrivals):
             # AutoGen makes each agent in a trace of its own, just before the team begins.
-            begun = Conversation.objects.filter(project=self.project_id, process=process)
-            latest = begun.filter(run__status=Status.RUNNING).order_by("-pk")
-            group.conversation = latest.values_list("pk", flat=True).first()
+            begun = _conversations().filter(project=self.project_id, process=process)
+            conversation = begun.filter(run__status=Status.RUNNING).order_by("pk").last()
+            group.conversation = conversation.pk if conversation else None
 
-        conversation = self._conversation(group.conversation)
         due, next_look = waiting.ready(group, now, partial(self._was_said, conversation))
         if len(due) > MOST_SPANS_A_PASS:
             due, next_look = due[:MOST_SPANS_A_PASS], now
@@ -178,7 +182,10 @@ class Settler:
         if group.is_stray:
             # They share one run for each service, and a trace may yet get a run of its own.
             key, name = key_for("strays", sender.service), f"Other spans from {sender.service or 'a program'}"
-            conversation, process = self._conversation(self._known({key}).get(key)), ""
+            conversation, process = (
+                _conversations().filter(project=self.project_id, keys__key=key).first(),
+                "",
+            )
             group.keys = set() if conversation else {key}
         conversation = conversation or Conversation.objects.create(
             project_id=self.project_id, process=process, run=open_run(self.project_id, due, None, name)
@@ -191,9 +198,6 @@ class Settler:
             conversation.run = open_run(self.project_id, due, conversation.run)
             conversation.save(update_fields=["run"])
         return due, next_look
-
-    def _conversation(self, id: int | None) -> Conversation | None:
-        return None if id is None else Conversation.objects.select_related("run__board").get(pk=id)
 
     def _was_said(self, conversation: Conversation | None, text: str) -> bool:
         if conversation is None:
@@ -241,3 +245,7 @@ class Settler:
         kept_chars = sum(each.recorder.texts.kept_chars for each in self._recorders.values())
         while len(self._recorders) > KEPT_RECORDERS or (kept_chars > KEPT_CHARS and len(self._recorders) > 1):
             kept_chars -= self._recorders.popitem(last=False)[1].recorder.texts.kept_chars
+
+
+def _conversations() -> QuerySet[Conversation]:
+    return Conversation.objects.select_related("run__board")
