@@ -12,12 +12,17 @@ from benchmarks.table import table
 
 # A peer runs in an environment of its own, with these packages.
 PEERS = {
-    "peers.mlflow_traces": ("mlflow==3.19.0", "opentelemetry-proto", "psutil"),
+    **dict.fromkeys(
+        ("peers.mlflow_traces", "peers.mlflow_otlp"), ("mlflow==3.19.0", "opentelemetry-proto", "psutil")
+    ),
+    # This Phoenix does not start on a later OpenTelemetry SDK.
+    "peers.phoenix_otlp": ("arize-phoenix==20.26.1", "opentelemetry-sdk<1.46", "psutil"),
     "peers.autogen_team": ("autogen-agentchat==0.7.5",),
     **dict.fromkeys(("peers.inspect_debate", "peers.inspect_cpu"), ("inspect-ai==0.3.299", "openai")),
 }
 PARTS = (
     *("peers.mlflow_traces", "start", "interfaces", "viewers", "peers.autogen_team", "swarm"),
+    *("peers.mlflow_otlp", "peers.phoenix_otlp", "traces"),
     *("hosted", "big_run", "replay", "experiment", "importing", "archive"),
     *("peers.inspect_debate", "peers.inspect_cpu", "debate", "small_servers", "many_calls", "scans"),
 )

@@ -99,6 +99,13 @@ def _rows(figures: Figures) -> Iterator[Race | Limit | Floor]:
     yield Limit("A run of 10,000 posts in Chromium, the slowest tab", tabs, 1000)
     yield Limit("Frames over 50 ms, scrolling it while posts arrive", ("big_slow_frames_percent",), 1)
     yield Limit("Post to an open page, p50", ("page_p50_ms",), 100)
+    for peer in ("MLflow", "Phoenix"):
+        for work, name, times in (
+            ("Single OTLP spans until readable, 8 clients", "otlp_single_spans_per_s", 4),
+            ("OTLP spans in batches of 500, until readable", "otlp_batch_spans_per_s", 3),
+        ):
+            yield Race(work, name, peer, f"{peer.lower()}_{name}", times)
+    yield Limit("A span that names its agent to an open page, p50", ("otlp_page_p50_ms",), 100)
     yield Limit("Cones for 30 members and 70 rounds", ("cones_ms",), 1000)
     yield Limit("An experiment of 1,000 simulated runs", ("experiment_s",), 60)
     yield Limit("Its report page", ("report_page_ms",), 1000)
