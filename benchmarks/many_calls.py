@@ -2,7 +2,7 @@
 
 | Figure | What it is |
 |---|---|
-| many_in_flight | The most calls at once, of 1,000 tasks on a server that answers in 3 s |
+| many_in_flight | The most calls at once, of 700 tasks on a server that answers in 8 s |
 | many_mb, many_threads, many_connections | The most that the process had, sampled five times a second |
 | two_workers_extra_calls | Calls beyond those that the design needs, as a cell that ran twice would make |
 | two_workers_in_flight | The most calls at once at the server, whose `max_connections` is 12 |
@@ -37,9 +37,9 @@ def running(archive: Archive, *arguments: object, **env: str) -> Iterator[subpro
             process.wait()
 
 
-def in_flight(postgresql: PostgreSQL, tasks: int = 1000) -> Figures:
+def in_flight(postgresql: PostgreSQL, tasks: int = 700) -> Figures:
     samples = []
-    with Archive(DATABASE_URL=postgresql.new_database()) as archive, ModelServer(3) as server:
+    with Archive(DATABASE_URL=postgresql.new_database()) as archive, ModelServer(8) as server:
         with running(archive, "experiment", write_spec(archive, server, tasks), "--json") as command:
             process = psutil.Process(command.pid)
             while command.poll() is None:

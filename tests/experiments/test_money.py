@@ -6,6 +6,7 @@ from collections import Counter
 from io import StringIO
 
 import pytest
+from django.core.management import call_command
 from rich.console import Console
 
 from runs.engine.allowance import Allowance
@@ -105,3 +106,19 @@ def test_the_progress_line_shows_time_money_calls_and_what_limits_them(tmp_path,
         r"of 20 runs · 0:\d\d:\d\d left · \$0\.\d+ · [\d,]+ tokens · 2 calls in flight · limited by max_conn"
     )
     assert re.search(line, out.getvalue())
+
+
+def test_the_dry_run_shows_the_estimate_and_the_budget_on_the_page_and_in_the_terminal(
+    signed_in, configure, models, tmp_path
+):
+    configure(f'[models.local]\nmodel = "m"\nbase_url = "{models.url}"\nprice = {{input = 1, output = 4}}')
+    member = '{name = "ann", kind = "model", model = "local"}'
+    spec = f'name = "Trial"\nbudget = "$5"\ntasks = [{{goal = "Why?"}}]\nrun.members = [{member}]'
+    page = signed_in.post("/experiments/new/", {"spec": spec, "project": "default", "dry_run": "1"}).text
+    assert re.search(r"Estimated cost</dt><dd>\$0\.000\d+ to \$0\.0\d+<", page)
+    assert "Budget</dt><dd>$5.00" in page
+    (tmp_path / "trial.toml").write_text(spec)
+    call_command(
+        "experiment", str(tmp_path / "trial.toml"), "--dry-run", "--budget=$7", stdout=(out := StringIO())
+    )
+    assert re.search(r"Estimate: .* tokens, or \$0\.000\d+ to .*past \$7\.00", out.getvalue(), re.DOTALL)
