@@ -38,6 +38,7 @@ CHANNEL_LAYERS = databases.wakeup_layers(os.environ.get("REDIS_URL"))
 
 INSTALLED_APPS = [
     "swarmboard.accounts",
+    "swarmboard.submissions",
     "runs.api",
     "runs.attribution",
     "runs.audit",
@@ -75,11 +76,12 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "swarmboard.web.static_files.static_files",
     "django.middleware.csp.ContentSecurityPolicyMiddleware",
+    "swarmboard.submissions.once.send_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "swarmboard.submissions.sign_in_first.SignInFirst",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -124,6 +126,7 @@ TEMPLATES = [
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["swarmboard.submissions.marker"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
