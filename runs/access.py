@@ -25,6 +25,16 @@ def projects_for(user: Person, role: Role = Role.VIEWER) -> QuerySet[Project]:
     return Project.objects.filter(memberships__user=user, memberships__role__in=Role(role).and_above)
 
 
+def projects_to_add_to(user: Person) -> QuerySet[Project]:
+    """Those in which the person can start a run or an experiment, or import one."""
+    return projects_for(user, Role.RUNNER).filter(archived_at=None)
+
+
+def require_not_archived(project: Project) -> None:
+    if project.archived_at:
+        raise PermissionDenied(f"Project {project.slug} is archived. An admin can restore it, on its page.")
+
+
 def signed_in(request: HttpRequest) -> User:
     """The person behind a view that requires sign-in, as every view does unless it says otherwise."""
     if not isinstance(request.user, User):

@@ -20,6 +20,7 @@ class Role(models.TextChoices):
 class Project(models.Model):
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=100)
+    archived_at = models.DateTimeField(null=True, blank=True, help_text="Since when it takes nothing new.")
 
     class Meta:
         ordering = ["slug"]

@@ -27,5 +27,7 @@ def narrowed(
     listed: QuerySet[Experiment], q: str = "", project: str = "", status: str = ""
 ) -> QuerySet[Experiment]:
     wanted = {"name__icontains": q, "project__slug": project, "status": status}
+    if not (q or project):
+        listed = listed.filter(project__archived_at=None)
     # An attribution is found from the run or the experiment that it explains.
     return listed.filter(subject="", **{lookup: storable(value) for lookup, value in wanted.items() if value})

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from boards.models import Project
+from runs.access import require_not_archived
 from runs.experiments import lifecycle, tasks
 from runs.experiments.freezing import Plan
 from runs.experiments.models import Experiment
@@ -15,6 +16,7 @@ from runs.spec.server_config import load_operator
 
 @transaction.atomic
 def start(user: User, plan: Plan, project: Project) -> Experiment:
+    require_not_archived(project)
     experiment = lifecycle.create_experiment(plan, project, by=user)
     tasks.enqueue(experiment)
     return experiment

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from boards.models import Project, Role
 from boards.text import quoted, storable
-from runs.access import Person, projects_for
+from runs.access import Person, projects_for, require_not_archived
 from runs.formats.files import MB
 from runs.importers.models import Upload, UploadPiece
 from runs.importers.pacing import BATCH, Step, write_in_turns
@@ -48,6 +48,7 @@ class Sent(NamedTuple):
 def receive(files: list[Sent], project: Project, by: User, format: str = "") -> Upload:
     from runs.importers.tasks import import_upload
 
+    require_not_archived(project)
     if len(files) > MAX_FILES or sum(file.size for file in files) > MAX_BYTES:
         raise BadUpload(f"An upload holds at most {MAX_FILES:,} files and {MAX_BYTES // MB:,} MB.")
     paths = _distinct(_relative(file.path) for file in files)

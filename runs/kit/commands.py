@@ -87,6 +87,8 @@ def add_project_argument(parser: ArgumentParser) -> None:
 
 def project_named(slug: str, *, create: bool = False) -> Project:
     if slug.isascii() and (project := Project.objects.filter(slug=slug).first()):
+        if create and project.archived_at:
+            raise BadInput(f"Project {slug} is archived. An admin can restore it, on its page.")
         return project
     if not create and slug != "default":
         known = listed(list(Project.objects.values_list("slug", flat=True))) or "none yet"
@@ -95,6 +97,8 @@ def project_named(slug: str, *, create: bool = False) -> Project:
         validate_slug(slug if len(slug) <= 50 else "")
     except ValidationError:
         raise BadInput("--project: use up to 50 letters, digits, hyphens or underscores.") from None
+    if twin := Project.objects.filter(slug__iexact=slug).exclude(slug=slug).first():
+        raise BadInput(f"--project: there is a project {twin.slug}, which differs only in case. Use that.")
     with transaction.atomic():
         project, is_new = Project.objects.get_or_create(slug=slug, defaults={"name": slug.capitalize()})
         if is_new:

@@ -60,7 +60,9 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         fields: list[str] = []
 
     def filter_queryset(self, queryset: QuerySet[Run]) -> QuerySet[Run]:
-        """Leaves out attributions' replays, which would flood the list, unless they are asked for."""
+        """Leaves out attributions' replays, and archived projects' runs, unless they are asked for."""
+        if not (self.form.cleaned_data.get("project") or self.form.cleaned_data.get("q")):
+            queryset = queryset.filter(project__archived_at=None)
         if self.form.cleaned_data.get("source") != "samples":
             queryset = queryset.filter(is_sample=False)
         return cast(QuerySet[Run], super().filter_queryset(queryset))

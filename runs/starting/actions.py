@@ -5,10 +5,10 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
 
-from boards.models import Project, Role
+from boards.models import Project
 from boards.posts import PERSON_PREFIX, Outcome
 from boards.writer import write
-from runs.access import Person, projects_for
+from runs.access import Person, projects_to_add_to, require_not_archived
 from runs.audit.trail import audit
 from runs.engine.lifecycle import close_on, create_run, external_tokens
 from runs.engine.posting import Poster
@@ -25,14 +25,15 @@ def author_name(user: User) -> str:
 
 
 def projects_to_start_in(user: Person) -> QuerySet[Project]:
-    projects = projects_for(user, Role.RUNNER)
+    projects = projects_to_add_to(user)
     if not projects.exists():
-        raise PermissionDenied("Starting a run needs the runner role in a project.")
+        raise PermissionDenied("Starting a run needs the runner role in a project that is not archived.")
     return projects
 
 
 def start_run(spec: RunSpec, project: Project, *, by: User) -> tuple[Run, dict[str, str]]:
     """The run, and its external members' tokens. The spec is never trusted: this raises `SpecError`."""
+    require_not_archived(project)
     check_trust(spec, trusted=False)
     check_confinable(spec)
     # Before the transaction, as it may load a provider's library.

@@ -20,8 +20,11 @@ ROLE_POWERS = {
 }
 
 
-class ProjectForm(forms.Form):
+class ProjectNameForm(forms.Form):
     name = forms.CharField(max_length=100)
+
+
+class ProjectForm(ProjectNameForm):
     slug = forms.SlugField(max_length=50, label="Short name", help_text="For addresses and --project.")
 
 

@@ -5,6 +5,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from boards.models import Membership, Project, Role, Token
 from boards.text import storable
@@ -23,11 +24,28 @@ def require_operator(user: User) -> None:
 @transaction.atomic
 def create_project(slug: str, name: str, *, by: User) -> Project:
     project, new = Project.objects.get_or_create(slug=slug, defaults={"name": name})
-    if not new:
-        raise ValidationError({"slug": f"There is already a project {slug}. Choose another."})
+    # An older archive may have both `vision` and `Vision`, so no constraint can say this.
+    twin = Project.objects.filter(slug__iexact=slug).exclude(pk=project.pk).first()
+    if taken := twin if new else project:
+        raise ValidationError({"slug": f"There is already a project {taken.slug}. Choose another."})
     audit("project_created", by, project=project)
     set_role(project, by, Role.ADMIN, by=by)
     return project
+
+
+@transaction.atomic
+def change_project(
+    project: Project, *, name: str | None = None, archived: bool | None = None, by: User
+) -> None:
+    """Renames, archives or restores it. The slug stays, as addresses and scripts hold it."""
+    if name is not None and name != project.name:
+        audit("project_renamed", by, project=project, before=project.name, after=name)
+        project.name = name
+        project.save(update_fields=["name"])
+    if archived is not None and archived != bool(project.archived_at):
+        audit("project_archived" if archived else "project_restored", by, project=project)
+        project.archived_at = timezone.now() if archived else None
+        project.save(update_fields=["archived_at"])
 
 
 @transaction.atomic
@@ -72,7 +90,8 @@ def end_access_beyond_role(project: Project, user: User, *, by: User | None) -> 
 def with_roles(user: User) -> list[tuple[Project, str]]:
     """Each project that the person can see, and their role there."""
     held = dict(user.memberships.values_list("project_id", "role"))
-    return [(p, Role.ADMIN if user.is_superuser else held[p.pk]) for p in projects_for(user)]
+    archived_last = sorted(projects_for(user), key=lambda project: project.archived_at is not None)
+    return [(p, Role.ADMIN if user.is_superuser else held[p.pk]) for p in archived_last]
 
 
 def people_in(project: Project) -> QuerySet[Membership]:

@@ -15,6 +15,9 @@ urlpatterns = [
     path("invitations/<slug:secret>/", invitation.invitation, name="invitation"),
     path("projects/", projects.projects, name="projects"),
     path("projects/<slug:slug>/", projects.project, name="project"),
+    path("projects/<slug:slug>/rename/", projects.rename, name="rename-project"),
+    path("projects/<slug:slug>/archive/", projects.set_archived, {"archived": True}, name="archive-project"),
+    path("projects/<slug:slug>/restore/", projects.set_archived, {"archived": False}, name="restore-project"),
     path("projects/<slug:slug>/people/<username>/role/", projects.change_role, name="change-role"),
     path("projects/<slug:slug>/people/<username>/remove/", projects.remove_person, name="remove-person"),
     path(

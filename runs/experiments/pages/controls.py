@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from boards.models import Role
-from runs.access import projects_for, signed_in
+from runs.access import projects_to_add_to, signed_in
 from runs.engine.first_prompts import FirstPrompt, first_prompts
 from runs.experiments import actions
 from runs.experiments.access import experiment_for
@@ -27,9 +27,11 @@ ARMS_PREVIEWED = 8
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def new_experiment(request: HttpRequest) -> HttpResponse:
-    projects, operator = projects_for(request.user, Role.RUNNER), load_operator()
+    projects, operator = projects_to_add_to(request.user), load_operator()
     if not projects:
-        raise PermissionDenied("Starting an experiment needs the runner role in a project.")
+        raise PermissionDenied(
+            "Starting an experiment needs the runner role in a project that is not archived."
+        )
     offered = starters(list(operator.models))
     chosen = offered.get(request.GET.get("from", ""), offered["talking"])
     context: dict[str, Any] = {"starters": offered, "chosen": chosen}

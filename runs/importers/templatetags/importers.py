@@ -8,10 +8,9 @@ from django import template
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from boards.models import Role
 from boards.posts import Posted
 from boards.reading import records
-from runs.access import is_shared, projects_for
+from runs.access import is_shared, projects_to_add_to
 from runs.importers import uploads
 from runs.importers.names import LABELS
 from runs.models import Run
@@ -29,7 +28,7 @@ def format_label(name: str) -> str:
 @register.inclusion_tag("importers/drop.html", takes_context=True)
 def import_form(context: template.Context, user: User) -> dict[str, Any]:
     return {
-        "projects": list(projects_for(user, Role.RUNNER).order_by("name")),
+        "projects": list(projects_to_add_to(user).order_by("name")),
         "chosen": context["request"].GET.get("project", "default"),
         "formats": LABELS,
         "max_bytes": uploads.MAX_BYTES,

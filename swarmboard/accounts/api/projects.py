@@ -4,15 +4,24 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from boards.models import Role, Token
+from boards.models import Project, Role, Token
 from runs.kit.api.base import ApiView
 from runs.kit.api.errors import ApiError
 from swarmboard.accounts import invitations, roles
 from swarmboard.accounts.api import serializers
 
 
-def projects_json(user: User) -> list[dict[str, str]]:
-    return [{"slug": p.slug, "name": p.name, "role": str(role)} for p, role in roles.with_roles(user)]
+def projects_json(user: User) -> list[dict[str, object]]:
+    return [_project_json(project, role) for project, role in roles.with_roles(user)]
+
+
+def _project_json(project: Project, role: str) -> dict[str, object]:
+    return {
+        "slug": project.slug,
+        "name": project.name,
+        "role": str(role),
+        "archived": bool(project.archived_at),
+    }
 
 
 @extend_schema(tags=["projects"])
@@ -30,10 +39,20 @@ class Projects(ApiView):
         roles.require_operator(self.user)
         fields = self.valid(serializers.ProjectSerializer)
         try:
-            roles.create_project(**fields, by=self.user)
+            made = roles.create_project(**fields, by=self.user)
         except ValidationError as error:
             raise ApiError(409, "duplicate", error.messages[0]) from None
-        return Response({**fields, "role": Role.ADMIN.value}, 201)
+        return Response(_project_json(made, Role.ADMIN), 201)
+
+
+@extend_schema(tags=["projects"])
+class OneProject(ApiView):
+    @extend_schema(request=serializers.ProjectChangeSerializer, responses=serializers.ProjectSerializer)
+    def patch(self, request: Request, slug: str) -> Response:
+        """Rename, archive or restore a project. For admins."""
+        project = self.project(slug, Role.ADMIN)
+        roles.change_project(project, **self.valid(serializers.ProjectChangeSerializer), by=self.user)
+        return Response(_project_json(project, Role.ADMIN))
 
 
 @extend_schema(tags=["projects"])

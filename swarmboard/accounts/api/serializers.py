@@ -9,6 +9,12 @@ class ProjectSerializer(serializers.Serializer[Any]):
     slug = serializers.SlugField(max_length=50)
     name = serializers.CharField(max_length=100)
     role = serializers.ChoiceField(Role.values, read_only=True, help_text="The caller's.")
+    archived = serializers.BooleanField(read_only=True)
+
+
+class ProjectChangeSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=100, required=False)
+    archived = serializers.BooleanField(required=False)
 
 
 class AccountSerializer(serializers.Serializer[Any]):

@@ -1,5 +1,7 @@
 from argparse import ArgumentParser
+from difflib import get_close_matches
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -24,7 +26,7 @@ class UserCommand(SwarmboardCommand):
     @transaction.atomic
     def prepared_user(self, name: str, slug: str, role: str | None) -> User:
         try:
-            user, _ = ensure_user(name)
+            user, is_new = ensure_user(name)
             if not user.is_active:
                 raise ValidationError("This user is deactivated. An operator can undo that in the admin.")
             project = project_named(slug, create=bool(role))
@@ -37,6 +39,17 @@ class UserCommand(SwarmboardCommand):
                 set_role(project, user, Role.ADMIN, by=None)
         except ValidationError as error:
             raise BadInput(f"USER {quoted(name)}: {' '.join(error.messages)}") from None
+        if is_new:
+            self.stderr.write(_new_user_sentence(user))
         if not projects_for(user).exists():
             self.stderr.write(f"{user.username} is in no project yet. Give a --role, or invite them.")
         return user
+
+
+def _new_user_sentence(user: User) -> str:
+    if user.is_superuser:
+        return f"Made the user {user.username}, who is the operator of {settings.DATA_DIR}."
+    others = User.objects.exclude(pk=user.pk).values_list("username", flat=True)
+    guess = "".join(f" Did you mean {name}?" for name in get_close_matches(user.username, others, n=1))
+    undoing = "An operator can deactivate a user in the admin."
+    return f"There was no user {user.username}, so one was made.{guess} {undoing}"

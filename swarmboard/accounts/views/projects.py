@@ -6,9 +6,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from boards.models import Role
+from boards.text import storable
 from runs.access import may, project_for, require, signed_in
 from swarmboard.accounts import invitations, roles, seat_tokens
-from swarmboard.accounts.forms import ROLE_POWERS, InvitationForm, ProjectForm, RoleForm
+from swarmboard.accounts.forms import ROLE_POWERS, InvitationForm, ProjectForm, ProjectNameForm, RoleForm
 
 
 def projects(request: HttpRequest) -> HttpResponse:
@@ -41,6 +42,25 @@ def project(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_POST
+def rename(request: HttpRequest, slug: str) -> HttpResponse:
+    user, form = signed_in(request), ProjectNameForm(request.POST)
+    renamed = project_for(user, slug, Role.ADMIN)
+    if form.is_valid():
+        roles.change_project(renamed, name=form.cleaned_data["name"], by=user)
+        messages.success(request, f"The project is now named {renamed}.")
+    else:
+        messages.error(request, "Not renamed. A name has 1 to 100 characters.")
+    return redirect("project", slug)
+
+
+@require_POST
+def set_archived(request: HttpRequest, slug: str, archived: bool) -> HttpResponse:
+    user = signed_in(request)
+    roles.change_project(project_for(user, slug, Role.ADMIN), archived=archived, by=user)
+    return redirect("project", slug)
+
+
+@require_POST
 def change_role(request: HttpRequest, slug: str, username: str) -> HttpResponse:
     form = RoleForm(request.POST)
     if not form.is_valid():
@@ -64,6 +84,14 @@ def revoke_invitation(request: HttpRequest, slug: str, invitation_id: int) -> Ht
 def _change(request: HttpRequest, slug: str, username: str, role: Role | None) -> HttpResponse:
     user = signed_in(request)
     changed = project_for(user, slug)
+    # An operator may add anybody, so a page that is out of date would put a removed person back.
+    if (
+        role
+        and may(user, changed, Role.ADMIN)
+        and not roles.people_in(changed).filter(user__username=storable(username))
+    ):
+        messages.error(request, f"{username} is no longer in {changed}. Nothing was changed.")
+        return redirect("project", slug)
     try:
         ended = roles.change_role(changed, username, role, by=user)
         messages.success(request, f"{username} is {f'now {role}' if role else 'no longer'} in {changed}.")

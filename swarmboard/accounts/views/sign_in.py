@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from boards.tokens import digest
 from swarmboard.accounts.models import SignInLink
+from swarmboard.demo.folder import is_demo
 
 LINK_USED_AT = "sign_in_link_used_at"
 
@@ -18,6 +19,7 @@ LINK_USED_AT = "sign_in_link_used_at"
 class SignIn(LoginView):
     template_name = "accounts/sign_in.html"
     redirect_authenticated_user = True
+    extra_context = {"is_demo": is_demo}
 
     def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
         if not getattr(self.request, "axes_locked_out", False):
@@ -42,4 +44,4 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
         return render(request, "accounts/sign_in_link.html", {"link": link})
     if link and link.user == request.user:
         return redirect(link.destination)
-    return render(request, "accounts/sign_in_link.html", status=404)
+    return render(request, "accounts/sign_in_link.html", {"is_demo": is_demo()}, status=404)

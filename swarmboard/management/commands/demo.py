@@ -10,6 +10,7 @@ from runs.system.address import public_url
 from swarmboard import server
 from swarmboard.accounts.users import ensure_user, sign_in_path
 from swarmboard.demo.archive import fill_archive
+from swarmboard.demo.folder import login_command, mark_as_demo
 from swarmboard.demo.swarms import play_encores, start_live_swarm
 from swarmboard.management.commands import serve
 from swarmboard.own_worker import own_worker
@@ -18,6 +19,10 @@ WELCOME = """
 Open this link to watch a simulated swarm argue. It signs you in, once:
 
     {link}
+
+For another link, as for a second browser, run:
+
+    {login}
 
 The demo keeps its runs in a temporary folder. Ctrl-C stops it and removes them.
 """
@@ -39,6 +44,7 @@ class Command(serve.Command):
             if port is not None:
                 raise
             listener = self.listen("127.0.0.1", 0)
+        mark_as_demo()
         with own_worker():
             self.console().print("Running the example swarms…")
             user, _ = ensure_user("demo")
@@ -53,4 +59,4 @@ class Command(serve.Command):
         if self.json:
             self.print_json({"url": link})
         else:
-            self.say(WELCOME.format(link=link))
+            self.say(WELCOME.format(link=link, login=login_command("demo")))
