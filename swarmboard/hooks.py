@@ -13,6 +13,7 @@ HOOKS = {
     "run_json": ["runs.replay.report.replay_json"],
     # (run) -> further tabs of the run's page, as names and paths. Share links get none of them.
     "run_tabs": [
+        "runs.replay.pages.comparison.comparison_tab",
         "runs.attribution.marks.why_tab",
         "runs.changes.views.changes_tab",
         "runs.evidence.views.evidence_tab",

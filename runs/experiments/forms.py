@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from boards.models import Project
 from runs.experiments.freezing import Plan, freeze
+from runs.experiments.pages.starters import are_sample_tasks
 from runs.experiments.task_sources import TaskSource
 from runs.kit.project_form import ProjectChoiceForm
 from runs.spec.budgets import Budget
@@ -23,13 +24,21 @@ MOST_UPLOAD_BYTES = 32 * 2**20
 
 def plan_from_uploads(spec: Iterable[bytes], tasks: Iterable[bytes] | None, tasks_name: str) -> Plan:
     """The tasks given take the place of any that the spec names. No path in the spec is opened."""
+    return _plan(_read_spec(spec), tasks, tasks_name)
+
+
+def _read_spec(spec: Iterable[bytes]) -> dict[str, Any]:
     with TemporaryDirectory() as folder:
         try:
-            data = read_toml(_saved(spec, Path(folder, "spec")))
+            return read_toml(_saved(spec, Path(folder, "spec")))
         except SpecError as error:
             raise SpecError(Problem("", f"The spec {each.message}") for each in error.problems) from None
-        if tasks is None:
-            return freeze(data)
+
+
+def _plan(data: dict[str, Any], tasks: Iterable[bytes] | None, tasks_name: str) -> Plan:
+    if tasks is None:
+        return freeze(data)
+    with TemporaryDirectory() as folder:
         path = _saved(tasks, Path(folder, "tasks"))
         return freeze(data, source=TaskSource(path, tasks_name))
 
@@ -54,12 +63,13 @@ class ExperimentForm(ProjectChoiceForm):
         required=False,
         strip=False,
         widget=_code_box(9),
-        help_text="A column goal, and gold if there is a right answer. Paste them from a spreadsheet.",
+        help_text="A column goal, and gold if there is a right answer. Paste them from a spreadsheet. "
+        "These samples are ignored if the design has tasks of its own.",
     )
     tasks_file = forms.FileField(
         label="Or a file of tasks",
         required=False,
-        help_text="CSV, xlsx, JSON, JSON Lines or Parquet. It takes the place of the tasks above.",
+        help_text="CSV, xlsx, JSON, JSON Lines or Parquet. It takes the place of any other tasks.",
     )
 
     def __init__(self, projects: QuerySet[Project], *args: Any, **options: Any) -> None:
@@ -69,11 +79,16 @@ class ExperimentForm(ProjectChoiceForm):
             self.fields["project"].initial = projects[0]
 
     def plan(self) -> Plan:
-        spec, pasted = [self.cleaned_data["spec"].encode()], self.cleaned_data["tasks"]
+        data, pasted = _read_spec([self.cleaned_data["spec"].encode()]), self.cleaned_data["tasks"]
         upload: UploadedFile[bytes] | None = self.cleaned_data["tasks_file"]
         if upload:
-            return plan_from_uploads(spec, upload.chunks(), upload.name or "")
-        return plan_from_uploads(spec, [pasted.encode()] if pasted.strip() else None, "pasted tasks")
+            return _plan(data, upload.chunks(), upload.name or "")
+        if not pasted.strip() or ("tasks" in data and are_sample_tasks(pasted)):
+            return freeze(data)
+        if isinstance(data.get("tasks"), list):
+            both = "The design lists tasks of its own. Empty this box to run those, or remove them from it."
+            raise SpecError([Problem("tasks", both)])
+        return _plan(data, [pasted.encode()], "pasted tasks")
 
     def show(self, error: SpecError) -> None:
         """Puts each problem beside the field that it came from."""

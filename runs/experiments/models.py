@@ -30,7 +30,7 @@ class Experiment(models.Model):
         FINISHED = "finished"
 
     class StopReason(models.TextChoices):
-        OWNER = "owner", "Stopped by its owner."
+        OWNER = "owner", "Stopped by hand."
         BUDGET = "budget", "Stopped at its budget."
         ERROR = "error", "Stopped by an error."
 

@@ -11,7 +11,7 @@ from django.template.loader import render_to_string
 from boards.agreement import Ballot
 from boards.masking import NOTHING
 from boards.posts import PERSON_PREFIX, RUNNER, Posted, is_member, is_person
-from boards.reading import posts_of, withheld_in
+from boards.reading import posts_of, records, withheld_in
 from runs.access import posts_to_show
 from runs.kit.colours import member_colour
 from runs.kit.markdown import render_markdown, render_plain
@@ -39,6 +39,7 @@ class Card:
     previous_vote: str | None
     is_counted: bool
     conflicting: bool
+    claims_completion: bool
     notes: Notes | None
     fold: object
     """The calls behind a post that was made elsewhere."""
@@ -59,6 +60,7 @@ def cards(run: Run, posts: Sequence[Posted], history: Iterable[Ballot], *, whole
     folds = {number: fold for find in hooked("post_folds") for number, fold in find(run, posts).items()}
     spell = cache(partial(spelled, run))
     non_voters = votes_of(run).non_voters
+    said = _word_for_completion(run) if posts else None
     deadline = thread_time() + MARKDOWN_SECONDS
     found = matches(run, [post for post in posts if post.number in ballots])
 
@@ -76,11 +78,17 @@ def cards(run: Run, posts: Sequence[Posted], history: Iterable[Ballot], *, whole
             previous_vote=spell(ballot.previous) if ballot and ballot.flip else None,
             is_counted=post.author not in non_voters,
             conflicting=match.conflicting if match else bool(post.conflicting),
+            claims_completion=is_member(post.author) and post.text.strip() == said,
             notes=notes.get(post.number),
             fold=folds.get(post.number),
         )
 
     return [card(post) for post in posts_to_show(run, posts)]
+
+
+def _word_for_completion(run: Run) -> str | None:
+    """From the board's own rules, as a share link's copy of the spec is incomplete."""
+    return next((opened.data["rules"].get("said") for opened in records(run.id, Q(seq=1))), None)
 
 
 def render_posts(run: Run, posts: Sequence[Posted]) -> str:

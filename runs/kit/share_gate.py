@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
@@ -17,9 +18,18 @@ from runs.models import Run
 type View = Callable[..., HttpResponseBase]
 
 
+def share_secret(request: HttpRequest, run_id: str) -> str | None:
+    return request.GET.get("share") or request.COOKIES.get(share_cookie(run_id))
+
+
 def readable_run(request: HttpRequest, run_id: str) -> Run:
-    secret = request.GET.get("share") or request.COOKIES.get(share_cookie(run_id))
-    return run_to_read(request.user, run_id, secret)
+    return run_to_read(request.user, run_id, share_secret(request, run_id))
+
+
+def link_to_pass_on(request: HttpRequest, run: Run) -> str:
+    """Returns this page's address. A guest's carries the share link's secret, so that it opens elsewhere."""
+    query = f"?{urlencode({'share': share_secret(request, run.id)})}" if is_shared(run) else ""
+    return request.build_absolute_uri(request.path + query)
 
 
 def shareable(view: View) -> View:
@@ -33,7 +43,7 @@ def shareable(view: View) -> View:
         try:
             run = readable_run(request, run_id)
         except Http404:
-            if "share" in request.GET:
+            if "share" in request.GET or share_secret(request, run_id):
                 return render(request, "sharing/ended.html", status=404)
             return redirect_to_login(request.get_full_path())
         response = view(request, run_id=run_id, **kwargs)

@@ -7,8 +7,11 @@ from boards.posts import Posted
 from boards.reading import posts_numbered, posts_of, shown
 from runs.access import posts_to_show
 from runs.kit.cards import cards
+from runs.kit.share_gate import link_to_pass_on
 from runs.kit.tab import RunTab, post_or_404
 from runs.review.panel import review_context
+from runs.search.marks import with_terms_marked
+from runs.search.query import MAX_QUERY_CHARS, parse
 from runs.withholding.subject import withholding_of
 
 NEIGHBOURS = 20
@@ -25,9 +28,13 @@ class PostPage(RunTab):
     def get_tab_context(self) -> dict[str, Any]:
         run, post = self.run, self.posted
         replies = posts_of(run.id).filter(number__gt=post.number, re_number=post.number)
+        subject = cards(run, [post], self.stated, whole=True)[0]
+        if terms := parse(self.request.GET.get("q", "")[:MAX_QUERY_CHARS]):
+            subject.html = with_terms_marked(subject.html, terms)
         return {
             "post": post,
-            "subject": cards(run, [post], self.stated, whole=True)[0],
+            "link": link_to_pass_on(self.request, run),
+            "subject": subject,
             "parents": self.cards(posts_numbered(run.id, sorted(post.parents[:NEIGHBOURS]))),
             "replies": self.cards(shown(run.id, replies[:NEIGHBOURS])),
             "reply_count": replies.count(),

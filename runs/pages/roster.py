@@ -1,7 +1,8 @@
 """Who is on a board, and what each is doing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Count
 
@@ -12,6 +13,9 @@ from runs.kit.colours import member_colour
 from runs.models import Run
 from runs.record.activity import latest_signs
 from runs.record.results import spelled
+from runs.replay.models import terms_of
+from runs.replay.terms import Terms
+from runs.spec.errors import SpecError
 from runs.spec.kinds import Kind
 from runs.spec.members import kind_of
 
@@ -21,6 +25,8 @@ class RosterRow:
     name: str
     colour: str
     kind: str
+    earlier_kinds: list[tuple[int, str]]
+    """In a fork, each round at which it became another model or kind, and what it was until then."""
     state: str
     posts: int
     vote: str | None
@@ -37,13 +43,15 @@ def seats(run: Run, history: Sequence[Ballot], counts: dict[str, int]) -> list[R
     latest = latest_signs(run.id)
     specs = {member["name"]: member for member in run.spec_data.get("members", ())}
     votes = standing_votes(history)
+    terms = _terms_of(run)
 
     def seat(name: str) -> RosterRow:
         spec = specs.get(name, {})
         return RosterRow(
             name=name,
             colour=member_colour(name, run.members),
-            kind=(spec.get("model") or spec.get("kind", "")).rpartition("/")[2],
+            kind=_kind_name(spec),
+            earlier_kinds=_earlier_kinds(terms, spec) if spec else [],
             state=_state(run, kind_of(spec), latest.get(name)),
             posts=counts.get(name, 0),
             vote=spelled(run, votes[name]) if name in votes else None,
@@ -52,6 +60,27 @@ def seats(run: Run, history: Sequence[Ballot], counts: dict[str, int]) -> list[R
 
     return [
         seat(name) for name in dict.fromkeys([*run.members, *latest, *counts]) if name and is_member(name)
+    ]
+
+
+def _terms_of(run: Run) -> Terms:
+    try:
+        return terms_of(run.id)
+    except SpecError:
+        # An imported run's terms may be unreadable, and its posts must still be shown.
+        return Terms()
+
+
+def _kind_name(spec: Mapping[str, Any]) -> str:
+    return str(spec.get("model") or spec.get("kind", "")).rpartition("/")[2]
+
+
+def _earlier_kinds(terms: Terms, last: Mapping[str, Any]) -> list[tuple[int, str]]:
+    own = [each for each in terms.earlier if each.seat["name"] == last["name"]]
+    return [
+        (each.before_round, _kind_name(each.seat))
+        for each in own
+        if _kind_name(each.seat) != _kind_name(terms.seat_in(each.before_round, last))
     ]
 
 

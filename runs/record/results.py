@@ -22,7 +22,7 @@ ENDINGS = {
     "stalled": "Stalled: every member was asleep, and nothing could wake them.",
     "board_full": "Stopped because the board was full.",
     "members": "Stopped because every member had dropped out.",
-    "owner": "Closed by its owner.",
+    "owner": "Closed by hand.",
     "error": "Stopped by an error.",
     "imported": "Imported from another tool's log.",
 }
@@ -97,7 +97,14 @@ def _ending(run: Run) -> str:
         return cap
     if run.end_reason == "rounds":
         return f"No agreement after {rounds}." if run.converged is False else f"Ended after {rounds}."
+    if run.end_reason == "owner" and (person := _closed_by(run)):
+        return f"Closed by {person}."
     return ENDINGS.get(run.end_reason or "", "")
+
+
+def _closed_by(run: Run) -> str:
+    """Any runner may close a run. The command line has no name for whoever is at it."""
+    return "".join(str(closed.data.get("by", "")) for closed in records(run.id, Q(type="closed")))
 
 
 def _agreement(run: Run, history: list[Ballot], votes: dict[str, str]) -> str:

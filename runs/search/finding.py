@@ -14,6 +14,7 @@ from runs.kit.run_filters import OUTCOMES
 from runs.models import Run
 from runs.review.models import labellings_named
 from runs.search import index
+from runs.search.authors import spellings_of
 from runs.search.excerpts import Piece, excerpt
 from runs.search.query import Term
 from runs.search.scope import Scope
@@ -83,20 +84,21 @@ def _candidates(
         runs = runs.filter(is_sample=False)
     if filters.outcome:
         runs = runs.filter(OUTCOMES[filters.outcome][1])
-    columns = {"board_id": filters.run, "author": filters.member, "kind": filters.kind}
+    authors = spellings_of(filters.member, runs) if filters.member else []
+    columns = {"board_id": filters.run, "author__in": authors, "kind": filters.kind}
     given = {name: value for name, value in columns.items() if value}
     posts = Post.objects.filter(Exists(runs.filter(pk=OuterRef("board_id"))), **given)
     parts: Iterable[QuerySet[Post]] = ()
     if filters.label:
         # Labelled posts are few, so they are all read.
         parts = _labelled(posts.filter(id__lt=before), filters.label, allowed)
-    elif scope := _scope(allowed, runs, filters):
+    elif scope := _scope(allowed, runs, authors, filters):
         parts = index.candidates(posts, terms, scope, before)
     for part in parts:
         yield from _newest_first(part)
 
 
-def _scope(projects: list[int], runs: QuerySet[Run], filters: Filters) -> Scope | None:
+def _scope(projects: list[int], runs: QuerySet[Run], authors: list[str], filters: Filters) -> Scope | None:
     """None where no run is left to look in."""
     ids = [filters.run] if filters.run else []
     if filters.outcome and not ids:
@@ -104,7 +106,7 @@ def _scope(projects: list[int], runs: QuerySet[Run], filters: Filters) -> Scope 
         if not ids:
             return None
     narrowed = projects if len(projects) < Project.objects.count() else []
-    return Scope(narrowed, ids if len(ids) <= _FEW_RUNS else [], filters.member, filters.kind)
+    return Scope(narrowed, ids if len(ids) <= _FEW_RUNS else [], authors, filters.kind)
 
 
 def _labelled(posts: QuerySet[Post], label: str, projects: list[int]) -> Iterator[QuerySet[Post]]:

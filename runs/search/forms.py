@@ -28,7 +28,7 @@ class SearchForm(forms.Form):
     q = QueryField(required=False, help_text='Words, "a phrase", a prefix* or an -excluded word.')
     project = forms.CharField(required=False, help_text="A project's slug.")
     run = forms.CharField(required=False, max_length=32, help_text="A run's id.")
-    member = forms.CharField(required=False, max_length=300, help_text="The author's exact name.")
+    member = forms.CharField(required=False, max_length=300, help_text="The author's name, in any case.")
     kind = forms.ChoiceField(required=False, choices=[("", "Any kind"), *((kind, kind) for kind in KINDS)])
     outcome = forms.ChoiceField(
         required=False, choices=[("", "Any outcome"), *((key, name) for key, (name, _) in OUTCOMES.items())]

@@ -32,7 +32,7 @@ _MATCHES = f"""
         SELECT id, board_id, author, kind FROM boards_post
         WHERE {_VECTOR} @@ ((to_tsquery('simple', %(words)s) || '_long'::tsquery) && %(stretches)s::tsquery)
     )
-    SELECT id FROM found WHERE id < %(before)s AND %(author)s IN ('', author) AND %(kind)s IN ('', kind)
+    SELECT id FROM found WHERE id < %(before)s AND %(kind)s IN ('', kind)
 """
 
 
@@ -61,6 +61,8 @@ def _newest_first(words: str, scope: Scope, before: int) -> Iterator[int]:
 
 def _within(stretches: range, words: str, scope: Scope, before: int) -> list[int]:
     query = _MATCHES
+    if scope.authors:
+        query += " AND author = ANY(%(authors)s)"
     if scope.runs:
         query += " AND board_id = ANY(%(runs)s)"
     elif scope.projects:

@@ -7,5 +7,5 @@ class Scope:
 
     projects: list[int] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)
-    author: str = ""
+    authors: list[str] = field(default_factory=list)
     kind: str = ""

@@ -89,7 +89,7 @@ def _query(terms: Sequence[Term], scope: Scope) -> str:
     choices = (
         [f"project{id}" for id in (*scope.projects, _UNKNOWN_PROJECT) if scope.projects],
         [f"run{id.encode().hex()}" for id in scope.runs],
-        [f"by{scope.author.encode().hex()}"] if scope.author else [],
+        [f"by{author.encode().hex()}" for author in scope.authors],
         [f"kind{scope.kind}"] if scope.kind in KINDS else [],
     )
     return " AND ".join(parts + [f"({' OR '.join(marks)})" for marks in choices if marks])

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 
 from runs.access import projects_for, runs_for
 from runs.review.models import label_names
+from runs.search.authors import suggested_authors
 from runs.search.forms import SearchForm
 from runs.search.query import parse
 
@@ -19,6 +20,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
         "form": form,
         "results": results,
         "projects": projects,
+        "authors": suggested_authors(runs_for(request.user)),
         "labels": label_names(projects),
         "within": runs_for(request.user).filter(pk=chosen["run"]).first() if chosen.get("run") else None,
         "filtered": bool({*form.changed_data} - {"q", "before", "limit"}),

@@ -26,6 +26,7 @@ from runs.starting.fields import (
     whole,
     word,
 )
+from runs.starting.form_wording import in_form_words
 from runs.starting.member_form import MOST_MEMBERS, MemberFormSet
 
 CONDITIONS = ("said", "check", "after", "idle", "count", "budget")
@@ -158,14 +159,15 @@ class RunForm(DesignFields, ProjectChoiceForm):
         """Puts each problem beside its field."""
         for problem in problems:
             form, name = self._place(problem)
+            message = in_form_words(problem.message, self)
             if name in form.fields and not form[name].is_hidden:
-                form.add_error(name, problem.message)
+                form.add_error(name, message)
             elif name == "members" and not self.members.forms:
                 self.members.non_form_errors().append("Add at least one member.")
             elif name == "members":
-                self.members.non_form_errors().append(problem.message)
+                self.members.non_form_errors().append(message)
             else:
-                self.add_error(None, str(problem))
+                self.add_error(None, in_form_words(str(problem), self))
 
     def _place(self, problem: Problem) -> tuple[forms.BaseForm, str]:
         if match := _MEMBER_FIELD.match(problem.field):

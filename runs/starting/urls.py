@@ -1,8 +1,9 @@
 from django.urls import path
 
-from runs.starting import new_run_views, run_views, seat_views
+from runs.starting import model_trials, new_run_views, run_views, seat_views
 
 urlpatterns = [
+    path("models/", model_trials.models_page, name="models"),
     path("runs/new/", new_run_views.new_run, name="new-run"),
     path("runs/new/spec/", new_run_views.new_run_from_spec, name="new-run-from-spec"),
     path("runs/<slug:run_id>/copy/", new_run_views.new_run, name="copy-run"),

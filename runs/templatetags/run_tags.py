@@ -7,6 +7,7 @@ from django.utils.text import Truncator
 
 from runs.kit.design_card import DesignCard
 from runs.models import Run
+from runs.record.awaited import awaited_in, waiting_sentence
 from runs.record.faults import faults_of
 from runs.record.results import spelled
 
@@ -41,6 +42,11 @@ def last_words(message: str) -> str:
     """Shortens a fault's message to the server's own words, which come last, in brackets."""
     _, bracket, said = message.partition(" (")
     return Truncator(said.removesuffix(")") if bracket else message).chars(60)
+
+
+@register.filter
+def whom_it_waits_for(run: Run) -> str:
+    return waiting_sentence(awaited_in(run))
 
 
 @register.filter

@@ -12,6 +12,8 @@ from runs.kit.colours import member_colour, series_colour
 from runs.kit.markdown import render_markdown
 from runs.spec.money import dollars
 
+LONGEST_ANSWER = 160
+
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("colour", member_colour)
@@ -22,6 +24,13 @@ register.filter("dollars", dollars)
 @register.filter
 def in_section(request: HttpRequest, section: str) -> bool:
     return request.path.startswith(f"/{section}/")
+
+
+@register.filter
+def both_ends(answer: str) -> str:
+    """Shortens a very long answer in its middle, as options often differ only at their end."""
+    half = LONGEST_ANSWER // 2
+    return answer if len(answer) <= LONGEST_ANSWER else f"{answer[:half]}…{answer[-half:]}"
 
 
 @register.filter

@@ -41,15 +41,23 @@ function renumber() {
   update();
 }
 
+const appendBlankMember = () => members.append(document.getElementById("blank-member").content.cloneNode(true));
+
+/** Adding or removing a member changes the draft, as typing does. */
+function membersChanged() {
+  renumber();
+  for (const type of ["input", "change"]) form.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
 function addMember() {
   const previous = members.lastElementChild;
   const taken = [...members.children].map((member) => control(member, "name").value);
-  members.append(document.getElementById("blank-member").content.cloneNode(true));
+  appendBlankMember();
   const added = members.lastElementChild;
   const numbered = [...taken, ""].map((_, index) => `member${taken.length + index + 1}`);
   control(added, "name").value = [...NAMES, ...numbered].find((name) => !taken.includes(name));
   for (const name of previous ? ["kind", "model", "command"] : []) control(added, name).value = control(previous, name).value;
-  renumber();
+  membersChanged();
   control(added, "name").select();
 }
 
@@ -58,14 +66,14 @@ addButton.addEventListener("click", addMember);
 members.addEventListener("click", ({ target }) => {
   if (!target.matches("[data-remove]")) return;
   target.closest("[data-member]").remove();
-  renumber();
+  membersChanged();
   addButton.focus();
 });
-// A second click would start a second run, and pay for it.
-form.addEventListener("submit", ({ submitter }) => submitter && (submitter.disabled = true));
-addEventListener("pageshow", () => {
-  form.querySelector(".button.primary").disabled = false;
-  update();
+form.addEventListener("draft:restoring", ({ detail: values }) => {
+  const count = Number(values["members-TOTAL_FORMS"][0]);
+  while (members.children.length > count) members.lastElementChild.remove();
+  while (members.children.length < count) appendBlankMember();
+  renumber();
 });
 
 update();

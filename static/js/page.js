@@ -1,4 +1,5 @@
 // What every page does. Templates ask for a behaviour with a data attribute.
+import { keepDrafts } from "./drafts.js";
 import { pollRegions } from "./regions.js";
 
 const COPIED_MS = 1500;
@@ -63,4 +64,16 @@ for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
   tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - innerWidth + tab.offsetWidth;
 }
 
+/** The server acts on each marker once. A form that is sent after Back is meant to be acted on afresh. */
+function renewMarkers() {
+  for (const marker of document.querySelectorAll("input[name=submission]")) {
+    marker.value = crypto.getRandomValues(new Uint32Array(5)).join("-");
+  }
+}
+
+const cameBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+if (cameBack) renewMarkers();
+addEventListener("pageshow", ({ persisted }) => persisted && renewMarkers());
+
+keepDrafts(cameBack);
 pollRegions();

@@ -5,19 +5,41 @@ const served = new WeakMap();
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Resolves to null when the server is away, or answers with anything but the page. */
+export const accessHasEnded = () => document.body.dataset.connection === "ended";
+export const ledToSignIn = (response) => response.redirected && new URL(response.url).pathname === "/sign-in/";
+
+function endAccess(reason) {
+  if (accessHasEnded()) return;
+  document.body.dataset.connection = "ended";
+  const banner = document.getElementById("access-ended").content.firstElementChild.cloneNode(true);
+  banner.querySelector(`[data-when=${reason}]`).hidden = false;
+  document.getElementById("main").prepend(banner);
+}
+
+/** Resolves to null when the server is away, or answers with anything but the page. Says so if access has ended. */
 export async function fetchPage(url, headers = {}) {
+  if (accessHasEnded()) return null;
   try {
-    const response = await fetch(url, { headers, redirect: "error" });
-    return response.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
+    const response = await fetch(url, { headers });
+    if (ledToSignIn(response)) endAccess("signed-out");
+    else if ([403, 404].includes(response.status)) endAccess("refused");
+    if (!response.ok || response.redirected) return null;
+    return new DOMParser().parseFromString(await response.text(), "text/html");
   } catch {
     return null;
   }
 }
 
-/** Makes a change while the post being read keeps its place on the screen. */
+/** The open box in which the reader is writing a post, if it is on the screen. */
+export function composerInView() {
+  const composer = document.querySelector("#composer[open]");
+  const box = composer?.getBoundingClientRect();
+  return box && box.top < innerHeight && box.bottom > 0 ? composer : null;
+}
+
+/** Makes a change while the post being written, or else the one being read, keeps its place on the screen. */
 export function holdingStill(change) {
-  const reading = [...document.querySelectorAll(".post")].find((post) => post.getBoundingClientRect().bottom > 0);
+  const reading = composerInView() ?? [...document.querySelectorAll(".post")].find((post) => post.getBoundingClientRect().bottom > 0);
   const top = reading?.getBoundingClientRect().top;
   change();
   const same = top < innerHeight && document.getElementById(reading.id);
@@ -63,7 +85,7 @@ export function swapRegions(page, selector) {
 
 /** `data-poll="SECONDS"` refreshes an element until the server sends it without the attribute. */
 export async function pollRegions() {
-  for (let region; (region = document.querySelector("[data-poll]")); ) {
+  for (let region; !accessHasEnded() && (region = document.querySelector("[data-poll]")); ) {
     await pause(region.dataset.poll * 1000);
     const page = document.hidden ? null : await fetchPage(location.href);
     if (page) swapRegions(page, "[data-poll]");

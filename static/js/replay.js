@@ -19,10 +19,14 @@ form?.addEventListener("input", () => {
   timer = setTimeout(count, REST_MS);
 });
 
-// A double click would otherwise pay for two replays.
-let sent = false;
-form?.addEventListener("submit", (event) => {
-  if (sent) event.preventDefault();
-  sent = true;
+// After Back, the browser puts back what was typed, and the count on the page is for the empty form.
+addEventListener("pageshow", ({ persisted }) => {
+  const cameBack = persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (form && cameBack) setTimeout(count, REST_MS);
 });
-addEventListener("pageshow", () => (sent = false));
+
+// Choosing a member loads its fields. What was chosen for the replay as a whole goes along.
+document.getElementById("member-form")?.addEventListener("formdata", ({ formData }) => {
+  formData.set("from_round", form.elements.from_round.value);
+  if (form.elements.fresh.checked) formData.set("fresh", "on");
+});

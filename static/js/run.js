@@ -1,5 +1,5 @@
 // Keeps any tab of a run current. Posts come in frames; the rest is refetched when a frame says so.
-import { fetchPage, pause, swapRegions } from "./regions.js";
+import { accessHasEnded, fetchPage, pause, swapRegions } from "./regions.js";
 import { follow } from "./socket.js";
 import { Timeline } from "./timeline.js";
 
@@ -25,7 +25,7 @@ async function refresh() {
   wanted = true;
   if (refreshing) return;
   refreshing = true;
-  while (wanted && !document.hidden) {
+  while (wanted && !document.hidden && !accessHasEnded()) {
     wanted = false;
     const started = performance.now();
     const page = await fetchPage(location.href, timeline?.refreshHeaders());
@@ -38,11 +38,13 @@ async function refresh() {
 }
 
 function showState(connected) {
+  if (accessHasEnded()) return;
   const missedChanges = connected && !notice.hidden;
   if (!connected && notice.hidden) notice.querySelector("time").textContent = new Date().toLocaleTimeString();
   notice.hidden = connected;
   document.body.dataset.connection = connected ? "open" : "stale";
-  if (missedChanges) refresh();
+  // A socket is not told why it was refused. The page is.
+  if (missedChanges || !connected) refresh();
 }
 
 document.addEventListener("visibilitychange", () => wanted && refresh());

@@ -1,5 +1,7 @@
 // One run's socket. It reconnects from the last cursor handled, so nothing is missed or repeated.
 
+import { accessHasEnded } from "./regions.js";
+
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 3000;
 // An ack covers all before it. A crowd that acked each frame would cost the server more than the frames.
@@ -9,6 +11,7 @@ export function follow({ runId, cursor, onFrame, onState }) {
   let delay = FIRST_RETRY_MS;
 
   function connect() {
+    if (accessHasEnded()) return;
     const origin = location.origin.replace(/^http/, "ws");
     const socket = new WebSocket(`${origin}/ws/runs/${runId}?view=page&cursor=${cursor}`);
     const attempt = new AbortController();

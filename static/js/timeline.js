@@ -1,5 +1,5 @@
 // A window on a run's posts. It grows at either end and sheds the other, so the page stays small.
-import { fetchPage, holdingStill, pause } from "./regions.js";
+import { accessHasEnded, composerInView, fetchPage, holdingStill, pause } from "./regions.js";
 
 const MAX_POSTS = 400;
 const NEAR_END_PX = 40;
@@ -54,17 +54,19 @@ export class Timeline {
 
   /** Adds new posts, unless that would push out what the reader is looking at. */
   arrive(posts) {
-    const following = scrollY > 0 && this.endInView();
+    const writing = composerInView();
+    const following = writing || (scrollY > 0 && this.endInView());
     const full = !following && this.list.children.length + posts.length > MAX_POSTS;
     if (full) this.later.hidden = false;
+    else if (writing) holdingStill(() => this.append(posts));
     else this.unseen += this.append(posts);
-    if (following) this.scrollToEnd();
+    if (following && !writing) this.scrollToEnd();
     this.showJump();
     return !full;
   }
 
   async catchUp() {
-    while (!this.loading && this.later.hidden && this.examined < this.newest) {
+    while (!accessHasEnded() && !this.loading && this.later.hidden && this.examined < this.newest) {
       await this.load("after", this.examined, (posts, page) => {
         if (this.arrive(posts)) this.examined = Number(page.getElementById("timeline").dataset.examined);
       });

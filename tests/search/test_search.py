@@ -189,7 +189,7 @@ def test_matches_are_marked_escaped_and_linked(signed_in, user):
     say(run, ("ann", "<script>Rust</script> is rusty"))
     html = signed_in.get("/search/?q=rust").text
     assert "&lt;script&gt;<mark>Rust</mark>&lt;/script&gt; is rusty" in html
-    assert f'href="/runs/{run.id}/posts/p1/"' in html
+    assert f'href="/runs/{run.id}/posts/p1/?q=' in html
     [hit] = Api(user).get("/search?q=rust").json()["results"]
     assert [piece["text"] for piece in hit["excerpt"] if piece["match"]] == ["Rust"]
     assert hit["url"].endswith(f"/runs/{run.id}/posts/p1/")

@@ -86,7 +86,7 @@ def test_from_an_invitation_to_a_verified_run(new_page, server, operator, operat
     visitor.goto(student.locator("#secret").inner_text())
     student.goto(run_url)
     click(student, "Close run")
-    expect(visitor.locator("#run-outcome")).to_contain_text("Closed by its owner")
+    expect(visitor.locator("#run-outcome")).to_contain_text("Closed by newcomer")
 
     admin.goto("/admin/")
     for name in ("Posts", "Chain entries", "Audit trail", "People", "Runs"):

@@ -10,6 +10,7 @@ from runs.engine.driving import drive
 from runs.models import Run
 from runs.spec.run import SpecError, parse_spec
 from runs.starting.fields import Replies
+from runs.starting.form_wording import in_form_words
 from runs.starting.member_form import MOST_MEMBERS
 from tests.replay.support import withhold
 from tests.support.api import Api
@@ -78,12 +79,13 @@ def test_fields_of_other_modes_and_kinds_are_left_out(signed_in):
         ({"agreed": "on"}, {"termination_policy": "all-agents"}, "agreed"),
     ],
 )
-def test_a_rejected_policy_gets_the_command_lines_words_beside_its_field(signed_in, fields, spec, beside):
+def test_a_rejected_policy_gets_the_command_lines_problem_beside_its_field(signed_in, fields, spec, beside):
     same = {"until": ["agreed"]} if "agreed" in fields else fields
     with pytest.raises(SpecError) as refused:
         parse_spec({"mode": "goal", "goal": "Pick one.", "members": [MODEL], **same, **spec})
     response = submit(signed_in, MODEL, mode="goal", **fields, **spec)
-    assert errors(response) == {beside: refused.value.problems[0].message}
+    reworded = in_form_words(refused.value.problems[0].message, response.context["form"])
+    assert errors(response) == {beside: reworded}
 
 
 @pytest.mark.parametrize(
@@ -353,3 +355,15 @@ def test_a_setting_that_would_not_be_sent_is_refused_though_only_a_worker_has_th
     assert "takes no temperature" in submit(signed_in, {**MODEL, "temperature": "0.5"}).text
     assert "Give two numbers" in errors(submit(signed_in, {**MODEL, "price": "cheap"}))["members-0-price"]
     assert submit(signed_in, MODEL, budget="$2").status_code == 302
+
+
+def test_errors_are_in_the_words_of_the_form(signed_in):
+    two_verifiers = errors(submit(signed_in, MODEL, mode="goal", check="tests", judge__model="small"))
+    assert two_verifiers["judge__model"].endswith("choose a check or a model judge, and not both")
+    needless_seed = errors(submit(signed_in, MODEL, mode="goal", policy_seed=1))
+    assert needless_seed["policy_seed"].endswith("clear this, or set “Who starts” to random-single")
+    assert errors(submit(signed_in, MODEL | {"name": ""})) == {"members-0-name": "this is needed; fill it in"}
+    assert (
+        "'vote.type' is not"
+        in errors(submit(signed_in, MODEL, vote__options="a\nb", vote__gold="vote.type"))["vote__gold"]
+    )

@@ -113,5 +113,6 @@ def test_an_ended_share_link_ends_for_those_who_have_opened_it(client, user, mak
         Api(user).delete(f"/runs/{run.id}/share-links/{link.pk}")
     else:
         Api(user).put("/projects/default/people/bo", {"role": "reviewer"})
-    assert client.get(run.get_absolute_url()).status_code == 302
-    assert "no longer works" in client.get(run.get_absolute_url(), {"share": secret}).text
+    for query in ({}, {"share": secret}):
+        ended = client.get(run.get_absolute_url(), query)
+        assert (ended.status_code, "no longer works" in ended.text) == (404, True)

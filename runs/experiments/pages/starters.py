@@ -63,6 +63,11 @@ def starters(models: Sequence[str]) -> dict[str, Starter]:
     return offered | {name: _against_a_control(protocol, models) for name, protocol in protocols().items()}
 
 
+def are_sample_tasks(text: str) -> bool:
+    """Whether the text is tasks that the form offered, as opposed to a person's own."""
+    return any(text.split() == sample.split() for sample in (_QUESTIONS, _SPLIT_FACTS, _JOBS))
+
+
 def _against_a_control(protocol: Protocol, models: Sequence[str]) -> Starter:
     arms = {"Nobody reads": '"members.*.reads" = []\n', protocol.title: ""}
     if protocol.rounds_as_copies:

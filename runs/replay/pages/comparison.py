@@ -13,6 +13,7 @@ from django.http import Http404
 from runs.kit.cards import Card, cards
 from runs.kit.tab import RunTab
 from runs.meeting.comparison import VERDICTS, Pair
+from runs.models import Run
 from runs.record.counting import votes_of
 from runs.record.results import outcome_sentence, vote_history
 from runs.replay.models import replay_of
@@ -44,13 +45,13 @@ class Row:
         return LABELS[self.pair.verdict]
 
 
+def comparison_tab(run: Run) -> dict[str, str]:
+    return {"comparison": "comparison/"} if replay_of(run) else {}
+
+
 class ComparisonTab(RunTab):
     tab = "comparison"
     template_name = "replay/comparison.html"
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        context = super().get_context_data(**kwargs)
-        return context | {"tabs": {**context["tabs"], "comparison": "comparison/"}}
 
     def get_tab_context(self) -> dict[str, Any]:
         if (replay := replay_of(self.run)) is None:

@@ -45,7 +45,7 @@ class StartReplay(TemplateView):
             by = PERSON_PREFIX + signed_in(self.request).username
             return PostForm(self.run, self.posted, by, data, query.get("change"))
         rounds = {str(round): round for round in range(1, self.run.rounds + 1)}
-        initial = {"from_round": rounds.get(query.get("from_round", ""), 1)}
+        initial = {"from_round": rounds.get(query.get("from_round", ""), 1), "fresh": "fresh" in query}
         return ReplayForm(self.run, self.seat, data, initial=initial)
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
