@@ -216,8 +216,15 @@ class QuestionSupply(ScanSupply):
         if isinstance(member := build_member(spec.model), Unusable):
             raise Interruption(member.problem)
         assert isinstance(member, ModelMember)
+        self._recall_spending()
         self.needs = needs_of_model(load_operator().model_for(spec.model))
         return Asker(member, self.scan.prompt, spec.part_chars)
+
+    def _recall_spending(self) -> None:
+        """A resumed scan expects a result to cost what the earlier ones did on average."""
+        if paid_for := self.scan.results.filter(reused=False).exclude(state=State.PENDING).count():
+            for unit, allowance in self._allowances.items():
+                allowance.note(None, (getattr(self.scan, unit) or 0) / paid_for)
 
     def _can_afford(self, state: Scan, next_up: ScanWork, under_way: Sequence[ScanWork]) -> bool:
         if (budget := lifecycle.spending_limit(state)) is None:

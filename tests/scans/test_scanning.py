@@ -8,10 +8,11 @@ from runs.scans import lifecycle
 from runs.scans.findings import Unreadable, read_reply
 from runs.scans.reports import report
 from runs.scans.spec import parse_scan
+from runs.scans.supply import QuestionSupply
 from runs.spec.budgets import Dollars
 from runs.spec.errors import SpecError
 from tests.support.api import Api
-from tests.support.model_server import LONG_OUTAGE, Fails, ModelServer
+from tests.support.model_server import HANG, LONG_OUTAGE, Fails, ModelServer
 from tests.support.processes import eventually, swarmboard, swarmboard_json
 from tests.support.review import carry_on, closed_run, finished_scan, record_in, verdict
 from tests.support.runs import external, finished_run, new_run, script
@@ -174,8 +175,25 @@ def test_a_budget_holds_and_can_be_raised(project):
             finished_scan(server, budget="$1")
         scan = finished_scan(server, budget="$0.50", price={"input": 1000, "output": 1000})
         assert (scan.stop_reason, scan.cost, counts(scan)) == ("budget", pytest.approx(0.44), (0, 4, 0, 8))
+        lifecycle.resume(scan, by=None, queued=False)
+        assert (carry_on(scan).stop_reason, len(server.calls)) == ("budget", 4)
         lifecycle.resume(scan, Dollars(5), by=None, queued=False)
         assert (carry_on(scan).status, len(server.calls)) == ("finished", 12)
+
+
+def test_stopping_gives_up_the_calls_under_way_and_leaves_them_pending(runs):
+    class StoppedOnceCalled(QuestionSupply):
+        def tend(self, *given):
+            if server.calls:
+                lifecycle.stop(self.scan, by=None)
+            return super().tend(*given)
+
+    with ModelServer(lambda call: HANG) as server:
+        scan = finished_scan(server, supply=StoppedOnceCalled)
+        assert (scan.stop_reason, scan.lease_holder, counts(scan)) == ("owner", "", (0, 0, 0, 3))
+        server.answer = finds_fools
+        lifecycle.resume(scan, by=None, queued=False)
+        assert counts(carry_on(scan)) == (1, 2, 0, 0)
 
 
 def test_a_wrong_key_stops_the_scan_with_nothing_judged(runs):

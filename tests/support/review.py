@@ -25,20 +25,20 @@ def closed_run(*texts, **fields):
     return run
 
 
-def carry_on(scan):
+def carry_on(scan, supply=supply_for):
     scheduler = Scheduler()
-    scheduler.add(supply_for(scan))
+    scheduler.add(supply(scan))
     scheduler.run(Event())
     scan.refresh_from_db()
     return scan
 
 
-def finished_scan(server=None, **fields):
+def finished_scan(server=None, supply=supply_for, **fields):
     """A question for the model on `server`, unless a pattern is given."""
     model = {"question": "Is it rude?", "model": "reader", "base_url": server.url} if server else {}
     spec = parse_scan({"label": "Rude", **model, **fields})
     plan = plan_scan(spec, Project.objects.get(slug="default"), trusted=True)
-    return carry_on(create_scan(plan, by=None, queued=False))
+    return carry_on(create_scan(plan, by=None, queued=False), supply)
 
 
 def record_in(call):
