@@ -53,5 +53,5 @@ def _judged(runs: RunIds) -> Iterator[tuple[Label, dict[str, bool], str]]:
             continue
         verdicts = {place.run: value for place, value in undisputed(shares).items()}
         if disputed := len(shares) - len(verdicts):
-            caution += f" {name} leaves out {disputed:,} {of_all}, until their disagreements are settled."
+            caution += f" Runs on which people dispute {name} are left out until settled: {disputed:,}."
         yield label, verdicts, caution.strip()

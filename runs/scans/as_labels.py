@@ -67,14 +67,20 @@ def measure_notes(runs: RunIds) -> Iterator[str]:
         note = f"“{scan.marked_name}” is from scan {scan.pk}"
         if (judged := len(_by_run(scan, runs))) < (finished := runs.count()):
             note += f", which gave a yes or a no for only {judged:,} of {finished:,} runs"
-        agreement = Check(scan).agreement()
-        if agreement["kappa"] is None:
-            yield f"{note}. It is unchecked: people's labels do not show how often it is wrong."
-        else:
-            yield (
-                f"{note}. Its kappa with people is {agreement['kappa']:.2f}, on {agreement['of']:,} "
-                f"{scan.scope}s. The arms' figures are not corrected for its mistakes."
-            )
+        yield f"{note}. {_how_well_checked(scan)}"
+
+
+def _how_well_checked(scan: Scan) -> str:
+    agreement = Check(scan).agreement()
+    if agreement["kappa"] is None:
+        return "It is unchecked: people's labels do not show how often it is wrong."
+    kappa = "{kappa:.2f} ({kappa_low:.2f} to {kappa_high:.2f})".format(**agreement)
+    chosen = "drawn at random" if agreement["at_random"] else "that were not all drawn at random"
+    disputed = f", leaving out {agreement['disputed']:,} that people dispute" if agreement["disputed"] else ""
+    return (
+        f"Its kappa with people is {kappa}, on {agreement['of']:,} {scan.scope}s {chosen}{disputed}. "
+        "The arms' figures are not corrected for its mistakes."
+    )
 
 
 def _measuring(runs: RunIds) -> Iterable[Scan]:

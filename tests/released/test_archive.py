@@ -90,6 +90,8 @@ def test_the_finished_experiment_passes_its_audit(archive):
 def test_comments_and_labels_are_kept(archive):
     for path, expected in FACTS["review"].items():
         assert_holds(archive.get(path), expected)
+    (labels,) = (archive.get(path)["results"] for path in FACTS["review"] if path.endswith("/labels"))
+    assert {label["value"] for label in labels} == {True}
 
 
 def test_search_finds_old_posts_but_not_withheld_ones(archive):
