@@ -6,7 +6,6 @@ from django.http import Http404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -37,12 +36,6 @@ class ReplayRequest(serializers.Serializer[Any]):
     text = serializers.CharField(default=None, allow_null=True)
     fresh = serializers.BooleanField(default=False, help_text="Reuse no turn.")
     dry_run = serializers.BooleanField(default=False, help_text="Count the calls, and start nothing.")
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        """A misspelt field would otherwise start a replay that changes nothing."""
-        if unknown := [name for name in self.initial_data if name not in self.fields]:
-            raise ValidationError({unknown[0][:60]: f"unknown field; choose from: {', '.join(self.fields)}"})
-        return attrs
 
 
 class Stretch(serializers.Serializer[Any]):

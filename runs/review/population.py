@@ -38,7 +38,7 @@ def runs_matching(project: Project, filters: Mapping[str, str]) -> QuerySet[Run]
     """Applies the filters of the list of runs. One that is unknown or invalid is an error."""
     if unknown := [name for name in filters if name not in FILTERS]:
         raise ValidationError(f"{unknown[0]!r:.80} is not a filter. Choose from: {', '.join(FILTERS)}.")
-    chosen = PopulationFilter(filters, Run.objects.filter(project=project))
+    chosen = PopulationFilter({**filters, "project": project.slug}, Run.objects.all())
     if not chosen.is_valid():
         raise ValidationError([f"{name}: {errors[0]}" for name, errors in chosen.errors.items()])
     matching: QuerySet[Run] = chosen.qs

@@ -51,6 +51,8 @@ def plan_scan(spec: ScanSpec, project: Project, *, trusted: bool) -> Plan:
     """Checks the spec, and finds what it would read. It stores nothing, and calls no model."""
     if spec.project not in (None, project.slug):
         raise SpecError([Problem("project", f"is not {project.slug}, where the scan was started")])
+    if project.archived_at:
+        raise SpecError([Problem("", f"Project {project.slug} is archived. An admin can restore it.")])
     check_model(spec, spec.spending_limit, trusted=trusted)
     with _as_spec_error():
         places = places_in(ended_runs(project, spec.filters), spec.scope)

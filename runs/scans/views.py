@@ -36,7 +36,7 @@ def scan_list(request: HttpRequest) -> HttpResponse:
         "scans": [
             (scan, not access.why_hidden(scan, request.user) and reports.counts_of(scan)) for scan in page
         ],
-        "projects": projects_for(request.user, Role.REVIEWER),
+        "projects": projects_for(request.user, Role.REVIEWER).filter(archived_at=None),
     }
     return render(request, "scans/list.html", context)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from runs.models import Run
 from runs.scans import lifecycle
 from runs.scans.findings import Unreadable, read_reply
 from runs.scans.reports import report
@@ -233,6 +234,19 @@ def test_a_bad_spec_is_refused(runs, user, spec, problem):
     refused = Api(user).post("/scans", {"label": "Rude", **spec})
     assert refused.status_code == 400
     assert problem in refused.json()["error"]
+
+
+def test_an_attributions_replays_are_left_out(runs):
+    Run.objects.filter(pk=runs[0].pk).update(is_sample=True)
+    assert counts(finished_scan(pattern="fool")) == (0, 2, 0, 0)
+
+
+def test_an_archived_project_gives_its_labels_but_takes_no_scan(runs, project, user):
+    finished_scan(pattern="fool")
+    project.archived_at = project.runs.first().created_at
+    project.save()
+    assert runs[0].id in Api(user).get("/projects/default/labels.csv?mode=open").text
+    assert "archived" in Api(user).post("/scans", {"label": "Rude", "pattern": "a"}).json()["error"]
 
 
 def test_shipped_questions():

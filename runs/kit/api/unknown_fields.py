@@ -25,4 +25,4 @@ def _unknown(serializer: object, data: object, path: str) -> Iterator[Problem]:
                 yield from _unknown(known[name], value, place)
             else:
                 fix = suggest(name, known) if known else "this request takes no fields"
-                yield Problem(place, f"is not a field; {fix}")
+                yield Problem(place, f"unknown field; {fix}")
