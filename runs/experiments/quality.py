@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from runs.record.member_turns import MemberTurn
+if TYPE_CHECKING:
+    from runs.record.member_turns import MemberTurn
 
 
 @dataclass(frozen=True, slots=True)
 class Loss:
     label: str
     noun: str
-    count: Callable[[MemberTurn, bool], int]
+    count: Callable[["MemberTurn", bool], int]
     """Takes a turn, and whether it owed a vote."""
 
 
-def is_voteless(turn: MemberTurn, owes_vote: bool) -> bool:
+def is_voteless(turn: "MemberTurn", owes_vote: bool) -> bool:
     return owes_vote and turn.vote is None and turn.fault is None
 
 
@@ -37,7 +38,7 @@ LOSSES = {
 }
 
 
-def quality_fields(turns: Sequence[MemberTurn], voters: Collection[str]) -> dict[str, Any]:
+def quality_fields(turns: Sequence["MemberTurn"], voters: Collection[str]) -> dict[str, Any]:
     """The fields of an `Outcome`. `voters` owe a vote in each round in which they are called."""
     counts = dict.fromkeys(LOSSES, 0)
     rounds_with_losses = set()

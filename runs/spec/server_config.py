@@ -12,7 +12,6 @@ from pydantic import Field, StringConstraints
 from runs.spec.confinement import Confinement
 from runs.spec.errors import Problem, SpecError, validated
 from runs.spec.extra_body import merged
-from runs.spec.files import parse_toml, read_text
 from runs.spec.members import (
     CEILING_FIELDS,
     CommandLine,
@@ -21,6 +20,7 @@ from runs.spec.members import (
     Table,
     VariableNames,
 )
+from runs.spec.toml_text import parse_toml, read_text
 
 FILE_NAME = "swarmboard.toml"
 

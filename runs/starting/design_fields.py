@@ -7,10 +7,10 @@ from django import forms
 
 from boards.decisions import MEMBER_PREFIX, RULES, deciding_member
 from runs.spec.errors import SpecError
-from runs.spec.files import parse_toml
 from runs.spec.members import PLACE_FIELDS, MemberSpec
 from runs.spec.protocols import protocols
 from runs.spec.run import RunSpec
+from runs.spec.toml_text import parse_toml
 from runs.starting.fields import Lines, Paragraphs, choice, whole, word
 
 NOTHING = '""'

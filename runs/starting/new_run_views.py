@@ -8,11 +8,11 @@ from boards.models import Project, Role
 from runs.access import run_for, signed_in
 from runs.engine.first_prompts import first_prompts
 from runs.kit.project_form import ProjectChoiceForm
-from runs.spec.files import parse_toml
 from runs.spec.modes import startable_modes
 from runs.spec.protocols import protocols
 from runs.spec.run import RunSpec, SpecError, parse_spec
 from runs.spec.server_config import load_operator
+from runs.spec.toml_text import parse_toml
 from runs.spec.trust import check_trust
 from runs.starting import drafts
 from runs.starting.actions import projects_to_start_in, start_run

@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from runs.spec.errors import SpecError
-from runs.spec.files import parse_toml
+from runs.spec.toml_text import parse_toml
 from runs.system.signals import stop_on_signals
 
 LONG = ".".join(["a"] * 20_000)

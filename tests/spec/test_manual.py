@@ -4,8 +4,8 @@ import pytest
 
 from runs.engine.driving import drive
 from runs.engine.lifecycle import create_run
-from runs.spec.files import parse_toml
 from runs.spec.run import JudgeSpec, Limits, RunSpec, VoteSpec, parse_spec
+from runs.spec.toml_text import parse_toml
 from tests.support.processes import ROOT
 
 PAGE = (ROOT / "docs/spec.md").read_text()
