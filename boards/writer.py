@@ -8,6 +8,7 @@ from typing import Any, cast
 from django.db import transaction
 
 from boards import entry_types, rows, state_cache
+from boards.answers import expressions
 from boards.chain import FORMAT, GENESIS, Record, Sealed, posted, seal
 from boards.drafts import Draft, check_draft, no_room, shut_out
 from boards.keys import check_release, check_take
@@ -181,7 +182,7 @@ def write(board_id: str, *, epoch: int | None = None) -> Iterator[Writer]:
 def write_new(rules: Rules) -> Iterator[Writer]:
     board_id = new_id()
     data = {"format": FORMAT, "board": board_id, "unix_ms": unix_ms(), "rules": rules.as_json()}
-    opened = seal(GENESIS, "opened", 0, storable_json(data), {})
+    opened = seal(GENESIS, entry_types.OPENED, 0, storable_json(data), {})
     with _starting_with(opened, opened.open()) as writer:
         yield writer
 
@@ -206,5 +207,7 @@ def _finish(writer: Writer, *, changed: bool) -> None:
     writer.flush()
     # Handed back while the lock is still held, so that the next writer finds it.
     state_cache.check_in(writer.id, writer.state)
+    if writer.state.rules.vote.type == "math" and not writer.state.closed:
+        expressions.start_early()
     if changed:
         transaction.on_commit(partial(announce, writer.id), robust=True)

@@ -67,6 +67,11 @@ def simplest(latex: str) -> str | None:
     return reply.get("simplest")
 
 
+def start_early() -> None:
+    """Starts SymPy without waiting for it. It takes seconds, and votes are read while a board is locked."""
+    _worker.start_early()
+
+
 @lru_cache(maxsize=4096)
 def _ask(latex: str) -> dict[str, str]:
     return _worker.ask(latex)
@@ -76,6 +81,15 @@ class _Worker:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[str] | None = None
+        self._is_ready = False
+
+    def start_early(self) -> None:
+        # Whoever holds the lock is starting it already.
+        if self._process is None and self._lock.acquire(blocking=False):
+            try:
+                self._started()
+            finally:
+                self._lock.release()
 
     def ask(self, latex: str) -> dict[str, str]:
         with self._lock:
@@ -104,15 +118,21 @@ class _Worker:
             process.communicate()
 
     def _running(self) -> subprocess.Popen[str]:
+        process = self._started()
+        if not self._is_ready and not (process.stdout and process.stdout.readline()):
+            self.stop()
+            raise RuntimeError("The process that compares mathematical answers could not start.")
+        self._is_ready = True
+        return process
+
+    def _started(self) -> subprocess.Popen[str]:
         if self._process is None or self._process.poll() is not None:
             self.stop()
             # -P keeps this folder off the path, where numbers.py would hide the standard library's.
             command = [sys.executable, "-P", str(_WORKER)]
             pipe = subprocess.PIPE
             process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, start_new_session=True)
-            self._process = process
-            if not (process.stdout and process.stdout.readline()):
-                raise RuntimeError("The process that compares mathematical answers could not start.")
+            self._process, self._is_ready = process, False
         return self._process
 
 
