@@ -2,6 +2,9 @@
 
 from typing import Literal
 
+from boards import entry_types
+from boards.chain import Record
+
 type Cause = Literal[
     "service",
     "rate_limit",
@@ -31,7 +34,27 @@ OWN_CAUSES = {
 }
 CAUSES = SERVICE_CAUSES | OWN_CAUSES
 
+# Version 0.1.0 stored no cause. It began a model's own faults with these words.
+_OWN_CAUSE_OF_OPENING = {"The conversation no longer fits": "overflow", "The provider's content": "refusal"}
+
 
 def spoils(cause: object) -> bool:
     """Whether a turn that was lost for this cause says nothing about the member."""
     return isinstance(cause, str) and cause in SERVICE_CAUSES
+
+
+def cause_of(entry: Record) -> str | None:
+    """Returns why this entry's turn or verdict was lost, or None if it tells of no loss."""
+    if entry.type in (entry_types.TURN, entry_types.CHECK) and entry.data.get("cause") in CAUSES:
+        return str(entry.data["cause"])
+    if entry.type != entry_types.TURN or not entry.data.get("failed"):
+        return None
+    if entry.data.get("setup"):
+        return "setup"
+    message, called_a_model = entry.texts.get("error", ""), "model" in entry.data
+    if message.startswith(("No reply within", "No result within")):
+        return "no_reply" if called_a_model else "timeout"
+    if not called_a_model:
+        return "crash"
+    own_causes = (cause for words, cause in _OWN_CAUSE_OF_OPENING.items() if message.startswith(words))
+    return next(own_causes, "service")

@@ -10,6 +10,7 @@ from typing import Any, Self
 import orjson
 
 from boards import entry_types
+from boards.causes import cause_of
 from boards.chain import Record, Sealed, is_path
 from boards.details import Detail, field_of, put_at, value_at, with_details
 from boards.posts import WITHHELD, Posted
@@ -63,7 +64,9 @@ def spellings_of(text: str) -> list[str]:
 
 
 def without_texts(record: Record) -> Record:
-    return replace(record, texts=dict.fromkeys(record.texts, WITHHELD), withheld=True)
+    """The entry with its texts hidden. A lost turn keeps its cause, which 0.1.0 told only in those texts."""
+    data = {**record.data, "cause": cause} if (cause := cause_of(record)) else record.data
+    return replace(record, data=data, texts=dict.fromkeys(record.texts, WITHHELD), withheld=True)
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q
 
 from boards import entry_types
-from boards.causes import CAUSES, spoils
+from boards.causes import cause_of, spoils
 from boards.chain import Record
 from boards.reading import records
 from boards.text import listed
@@ -17,9 +17,6 @@ from runs.spec.private_addresses import without_private_addresses
 JUDGE = "judge"
 """The name under which a verifier's faults are listed."""
 MOST_LINES = 5
-
-# Version 0.1.0 stored no cause. It began a model's own faults with these words.
-_OWN_CAUSE_OF_OPENING = {"The conversation no longer fits": "overflow", "The provider's content": "refusal"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,23 +49,6 @@ def faults_in(entries: Iterable[Record]) -> list[Fault]:
             message = without_private_addresses(entry.texts.get("output" if of_verifier else "error", ""))
             faults.append(Fault(member, entry.data.get("round"), cause, message, entry.seq, of_verifier))
     return faults
-
-
-def cause_of(entry: Record) -> str | None:
-    """Returns why this entry's turn or verdict was lost, or None if it tells of no loss."""
-    if entry.type in (entry_types.TURN, entry_types.CHECK) and entry.data.get("cause") in CAUSES:
-        return str(entry.data["cause"])
-    if entry.type != entry_types.TURN or not entry.data.get("failed"):
-        return None
-    if entry.data.get("setup"):
-        return "setup"
-    message, called_a_model = entry.texts.get("error", ""), "model" in entry.data
-    if message.startswith(("No reply within", "No result within")):
-        return "no_reply" if called_a_model else "timeout"
-    if not called_a_model:
-        return "crash"
-    own_causes = (cause for words, cause in _OWN_CAUSE_OF_OPENING.items() if message.startswith(words))
-    return next(own_causes, "service")
 
 
 def spoiling_words(run: Run, unless_in: str = "") -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from boards import entry_types
 from boards.agreement import Ballot
+from boards.causes import cause_of
 from boards.chain import Record
 from boards.decisions import deciding_member
 from boards.posts import is_member
@@ -15,7 +16,6 @@ from boards.spans import from_spans
 from boards.usage import Usage
 from runs.models import Run
 from runs.record.counting import votes_of
-from runs.record.faults import cause_of
 from runs.record.results import gold_of, spelled
 
 TURN_COLUMNS = (

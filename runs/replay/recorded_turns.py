@@ -8,6 +8,7 @@ from collections import Counter, deque
 from typing import Any
 
 from boards import entry_types
+from boards.causes import cause_of
 from boards.chain import Record
 from boards.masking import without_texts
 from boards.posts import is_member
@@ -18,7 +19,6 @@ from runs.engine.lifecycle import close_on
 from runs.engine.turn_source import TurnSource, marking
 from runs.meeting.comparison import Place
 from runs.models import Run
-from runs.record.faults import cause_of
 from runs.record.transcript import Call
 from runs.replay.copying import Copier
 from runs.replay.models import replay_of
