@@ -11,6 +11,7 @@ from boards.models import Entry
 from boards.posts import Posted, post_id
 from boards.reading import posts_numbered, posts_of, records, shown
 from boards.spans import from_spans
+from runs.evidence.entries import with_public_error
 from runs.members.base import Message
 from runs.members.protocol import as_one_prompt
 from runs.models import Run
@@ -133,7 +134,7 @@ def _check(run: Run, started: Record) -> RecordedCall:
 def _ending(run: Run, started: Record, type: str) -> Record | None:
     following = _next_seq(run, started, type)
     ends = records(run.id, Q(seq=following)) if following else ()
-    return next((end for end in ends if end.data.get("started") == started.seq), None)
+    return next((with_public_error(end) for end in ends if end.data.get("started") == started.seq), None)
 
 
 def _effects(run: Run, finished: Record) -> list[Record]:

@@ -13,6 +13,7 @@ from boards.models import Entry
 from boards.posts import WITHHELD
 from boards.reading import records
 from runs.replay.withheld import scripts_withheld
+from runs.spec.private_addresses import without_private_addresses
 from runs.traces import entry_types as traced
 from runs.traces.whole_texts import with_whole_texts
 
@@ -72,6 +73,19 @@ def _selection(section: str, member: str) -> Q:
 
 
 def shown_entry(run_id: str, record: Record) -> Record:
+    """An entry as the evidence shows it, on its pages and in the API."""
+    return _without_withheld_scripts(run_id, with_public_error(record))
+
+
+def with_public_error(record: Record) -> Record:
+    """Takes the operator's addresses out of an entry's error, where version 0.1.0 stored them."""
+    name = "output" if record.type == entry_types.CHECK and record.data.get("error") else "error"
+    if name not in record.texts:
+        return record
+    return replace(record, texts={**record.texts, name: without_private_addresses(record.texts[name])})
+
+
+def _without_withheld_scripts(run_id: str, record: Record) -> Record:
     """A replay's terms repeat its source's scripts, which may have been withheld only in the source."""
     if record.type != entry_types.REPLAY or not scripts_withheld(run_id):
         return record
