@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from boards.chain import Record
 from boards.details import value_at
 from boards.posts import WITHHELD
+from runs.record.secret_keys import key_like_words
 from runs.traces.copies import forms_of
 
 SHORTEST = 6
@@ -13,14 +14,14 @@ SHORTEST = 6
 TELLING_CHARS = 30
 
 _MARK = re.compile(r"⟦[^⟦⟧\n]*⟧")
-_KEY = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{16,}", re.IGNORECASE | re.ASCII)
 
 
 class Hidden:
     def __init__(self) -> None:
         self._passages: list[str] = []
         """The longest first."""
-        self._keys: set[str] = set()
+        self._keys: list[str] = []
+        """The longest first too, as one may be a part of another."""
 
     def __bool__(self) -> bool:
         return bool(self._passages or self._keys)
@@ -29,8 +30,8 @@ class Hidden:
         """Takes an entry as it is stored, with whether its texts are withheld, and its withheld details."""
         named = stored.texts if texts else {}
         values = [value for path in details if isinstance(value := value_at(stored.data, path), str)]
-        for text in (*named.values(), *values):
-            self._keys.update(key.lower() for key in _KEY.findall(text))
+        keys = (key for text in (*named.values(), *values) for key in key_like_words(text))
+        self._keys = sorted({*self._keys, *keys}, key=len, reverse=True)
         # Attributes are mostly the framework's own words, which every later span has too.
         worded = [text for name, text in named.items() if not name.startswith(("span", "attribute"))]
         passages = [part.strip() for text in (*worded, *values) for part in _MARK.split(text)]

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from urllib.parse import unquote
+
+from runs.record.secret_keys import key_like_words
 
 MAX_NEEDLES = 200
 MAX_WORDS_CHARS = 2000
@@ -12,8 +13,6 @@ TELLING_CHARS = 30
 SENTENCE_WORDS = 6
 MARKED_CHARS = 300
 
-# A key may hold slashes and hyphens, or stand between them, as it does in an address.
-_KEY_SHAPES = [re.compile(f"[A-Za-z0-9{marks}]{{16,}}") for marks in ("_+/-", "_-", "")]
 _SENTENCE_END = re.compile(r"\n|[.!?]\s")
 
 
@@ -33,10 +32,7 @@ def folded(text: str) -> str:
 
 
 def keys_in(text: str) -> list[Needle]:
-    """Each key as it stands, and the parts of it that are like a key themselves."""
-    spellings = dict.fromkeys([unquote(text), text])
-    tokens = (token for each in spellings for shape in _KEY_SHAPES for token in shape.findall(each))
-    return _distinct(Needle(token.lower(), sure=True) for token in tokens if _is_key_like(token))
+    return [Needle(key, sure=True) for key in key_like_words(text)]
 
 
 def typed_needles(words: str) -> list[Needle]:
@@ -56,10 +52,6 @@ def needles_in(texts: Iterable[str]) -> list[Needle]:
 def found_in(text: str, needles: Iterable[Needle]) -> list[Needle]:
     haystack = folded(text)
     return [needle for needle in needles if needle.text in haystack]
-
-
-def _is_key_like(token: str) -> bool:
-    return any(map(str.isdigit, token)) and any(map(str.isalpha, token))
 
 
 def _distinct(needles: Iterable[Needle]) -> list[Needle]:
