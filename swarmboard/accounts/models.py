@@ -1,7 +1,7 @@
 from django.conf import settings
 from django.db import models
 
-from boards.models import Project, Role
+from boards.models import Project, Role, Token
 from boards.models.secret_link import SecretLink
 
 
@@ -24,3 +24,13 @@ class Invitation(SecretLink):
 
     def __str__(self) -> str:
         return f"Invitation to {self.project} as {self.role}"
+
+
+class TokenOrigin(models.Model):
+    """Says that a person's token was made with another of their tokens, and so ends with it."""
+
+    token = models.OneToOneField(Token, models.CASCADE, primary_key=True, related_name="origin")
+    made_with = models.ForeignKey(Token, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Token {self.token_id}, made with token {self.made_with_id}"

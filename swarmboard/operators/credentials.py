@@ -14,6 +14,7 @@ from runs.audit.trail import audit
 from runs.models import ShareLink
 from runs.sharing.links import revoke_share_link
 from swarmboard.accounts.models import SignInLink
+from swarmboard.accounts.user_tokens import with_those_made_with
 from swarmboard.accounts.users import cancel_sign_in_links
 from swarmboard.operators.base import ReadOnlyAdmin
 
@@ -29,7 +30,8 @@ class TokenAdmin(ReadOnlyAdmin):
     @admin.action(description="Revoke the selected tokens", permissions=["view"])
     @transaction.atomic
     def revoke(self, request: HttpRequest, tokens: QuerySet[Token]) -> None:
-        live = list(tokens.filter(revoked_at=None).select_related("user", "board__run__project"))
+        family = Token.objects.filter(pk__in=with_those_made_with(tokens.values_list("pk", flat=True)))
+        live = list(family.filter(revoked_at=None).select_related("user", "board__run__project"))
         for token in live:
             token.revoked_at = timezone.now()
             token.save(update_fields=["revoked_at"])

@@ -114,6 +114,30 @@ def test_a_token_is_shown_once_and_can_be_revoked(signed_in):
     assert [len(events(action)) for action in ("token_created", "token_revoked")] == [1, 1]
 
 
+def _token_made_with(api):
+    made = api.post("/account/tokens", {"name": "another"}).json()
+    return Api(made["token"]), made["id"]
+
+
+def test_revoking_a_token_ends_those_that_were_made_with_it(signed_in, user):
+    unrelated = Api(user)
+    stolen, stolen_id = _token_made_with(unrelated)
+    child, _ = _token_made_with(stolen)
+    grandchild, _ = _token_made_with(child)
+    signed_in.post(f"/account/tokens/{stolen_id}/revoke/")
+    statuses = [api.get("/account").status_code for api in (unrelated, stolen, child, grandchild)]
+    assert statuses == [200, 401, 401, 401]
+    assert len(events("token_revoked")) == 3
+
+
+@pytest.mark.parametrize("revoker", ["old", "new"])
+def test_a_program_can_replace_its_own_token(user, revoker):
+    old, old_id = _token_made_with(Api(user))
+    new, _ = _token_made_with(old)
+    assert {"old": old, "new": new}[revoker].delete(f"/account/tokens/{old_id}").status_code == 204
+    assert [api.get("/account").status_code for api in (old, new)] == [401, 200]
+
+
 def test_the_token_command_makes_the_first_user_the_operator(django_user_model, project, capsys):
     for arguments in (["first"], ["second"], ["third", "--role", "runner"]):
         call_command("token", *arguments)

@@ -1,8 +1,11 @@
+from typing import cast
+
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from boards.models import Token
 from runs.kit.api.base import ApiView
 from swarmboard.accounts import user_tokens
 from swarmboard.accounts.api import serializers
@@ -56,9 +59,11 @@ class Tokens(ApiView):
         request=serializers.UserTokenSerializer, responses={201: serializers.NewUserTokenSerializer}
     )
     def post(self, request: Request) -> Response:
-        """Make a token that acts as you."""
+        """Make a token that acts as you. It ends when you revoke the token that it was made with."""
         name = self.valid(serializers.UserTokenSerializer)["name"]
-        token, secret = user_tokens.create_token(self.user, name, by=self.user)
+        token, secret = user_tokens.create_token(
+            self.user, name, by=self.user, using=cast(Token, request.auth)
+        )
         return Response({**serializers.UserTokenSerializer(token).data, "token": secret}, 201)
 
 
@@ -67,5 +72,5 @@ class OneToken(ApiView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, token_id: int) -> Response:
         """Revoke one of your tokens."""
-        user_tokens.revoke_token(self.user, token_id, by=self.user)
+        user_tokens.revoke_token(self.user, token_id, by=self.user, using=cast(Token, request.auth))
         return Response(status=204)
