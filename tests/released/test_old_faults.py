@@ -1,4 +1,4 @@
-"""Failed turns as 0.1.0 stored them: with no cause, and with the server's address in the error."""
+"""Failed turns as 0.1.0 stored them: with no cause but the words of their error."""
 
 import pytest
 

@@ -1,5 +1,6 @@
 import json
 from importlib import import_module
+from unittest.mock import patch
 
 import pytest
 from django.apps import apps
@@ -7,6 +8,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from boards.models import Membership, Token
+from boards.reading import records
 from runs.audit.models import AuditEvent
 from runs.audit.trail import audit
 from runs.importers.importing import Import
@@ -183,6 +185,19 @@ def test_a_failure_names_the_operators_model_and_not_its_address(db, operator_fi
     assert str(port) not in error
     assert "private" not in error
     assert without_private_addresses("http://127.0.0.1:1/v1 failed.") == "http://127.0.0.1:1/v1 failed."
+
+
+def test_the_evidence_of_a_run_stored_with_the_address_does_not_show_it(user, signed_in, operator_file):
+    address = f"http://127.0.0.1:{free_port()}/private/v1"
+    operator_file.write_text(f'[models.small]\nmodel = "tiny"\nbase_url = "{address}"')
+    with patch("runs.engine.turns.without_private_addresses", str):
+        run = finished_run({"name": "ann", "kind": "model", "model": "small"})
+    seqs = [record.seq for record in records(run.id) if address in record.texts.get("error", "")]
+    assert seqs
+    places = ["", *(f"{seq}/" for seq in seqs)]
+    shown = [signed_in.get(f"/runs/{run.id}/evidence/{place}").text for place in places]
+    shown += [Api(user).get(f"/runs/{run.id}/entries{end}").text for end in ("", f"/{seqs[0]}")]
+    assert all("address for small" in text and address not in text for text in shown)
 
 
 SYSTEM, USER = "SYSTEM-MARKER", "USER-MARKER"
