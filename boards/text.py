@@ -1,4 +1,4 @@
-"""Makes any text storable, the same way on every database."""
+"""Makes any text storable, the same way on every database, and fits values into messages."""
 
 import re
 from collections.abc import Sequence
@@ -35,3 +35,22 @@ def quoted(value: object, limit: int = 80) -> str:
 def listed(names: Sequence[str], limit: int = 50) -> str:
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def in_a_list(parts: Sequence[str]) -> str:
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def excerpt(text: str, chars: int) -> str:
+    """The first `chars` characters, followed by an ellipsis if there are more."""
+    return text if len(text) <= chars else f"{text[:chars]}…"
+
+
+def cut_to_fit(text: str, most: int) -> str:
+    """The text in at most `most` characters, of which the last is an ellipsis if it had to be cut."""
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"

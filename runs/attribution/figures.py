@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from boards.posts import post_id
+from boards.text import counted, in_a_list
 from runs.attribution import sentences
 from runs.attribution.conditions import BASELINE, Condition
 from runs.attribution.inquiry import Finding
@@ -12,7 +13,6 @@ from runs.attribution.samples import ANSWER, complete_samples, design_of, inquir
 from runs.attribution.subjects import is_withheld
 from runs.experiments import statistics
 from runs.experiments.models import Experiment
-from runs.experiments.wording import counted, in_a_list
 
 type Json = dict[str, Any]
 

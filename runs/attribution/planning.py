@@ -11,6 +11,7 @@ from django.db.models import Q
 from boards import entry_types
 from boards.models import Project
 from boards.reading import records
+from boards.text import counted
 from boards.usage import Usage
 from runs.attribution.conditions import BASELINE, Condition, Subject, post_conditions
 from runs.attribution.design import AttributionDesign
@@ -18,7 +19,6 @@ from runs.attribution.subjects import subject_of, why_not_sampled
 from runs.experiments.design import Arm, Place
 from runs.experiments.models import Experiment
 from runs.experiments.selection import Selection, cells_with_ids
-from runs.experiments.wording import counted
 from runs.models import Run
 from runs.replay.planning import Plan
 from runs.spec.errors import Problem, SpecError

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from boards.text import counted, in_a_list
 from runs.attribution.samples import ANSWER, design_of
 from runs.experiments import wording
 from runs.experiments.charts import Scale
 from runs.experiments.models import Experiment
 from runs.experiments.presentation import runs_query
 from runs.experiments.reports import report
-from runs.experiments.wording import in_a_list
 from runs.formats.safe_csv import csv_lines
 from runs.models import Run
 from runs.record.results import spelled
@@ -85,9 +85,9 @@ def _cautions(experiment: Experiment) -> Iterator[str]:
     if experiment.status != Experiment.Status.FINISHED:
         yield f"It has not finished: {experiment.finished:,} of {experiment.size:,} replays so far are in."
     if redone := experiment.cells.filter(attempts__isnull=False).distinct().count():
-        yield f"Spoiled by a service, and done again: {wording.counted(redone, 'replay')}."
+        yield f"Spoiled by a service, and done again: {counted(redone, 'replay')}."
     if closed := experiment.cells.filter(run__end_reason="owner").count():
-        yield f"Closed by hand, and so left out: {wording.counted(closed, 'replay')}."
+        yield f"Closed by hand, and so left out: {counted(closed, 'replay')}."
     if experiment.simulated:
         yield "The members are simulated: these figures say nothing about any real model."
 
@@ -103,7 +103,7 @@ def _name(row: Json) -> str:
 def _shown(row: Json) -> Json:
     changed, baseline = row["arms"]
     if "tasks" in row:
-        counts = f"over {wording.counted(row['tasks'], 'task')}"
+        counts = f"over {counted(row['tasks'], 'task')}"
     else:
         counts = f"{row['count']} of {row['of']}, against {row['baseline_count']} of {row['baseline_of']}"
     low, high = (wording.change(row[end], "correct") for end in ("low", "high"))

@@ -1,9 +1,9 @@
 """Says what an inquiry into one run found."""
 
 from boards.posts import post_id
+from boards.text import in_a_list
 from runs.attribution.effects import samples_to_settle
 from runs.attribution.inquiry import Finding, Inquiry
-from runs.experiments.wording import in_a_list
 
 
 def headline(inquiry: Inquiry, answer: str) -> str:

@@ -7,7 +7,7 @@ from boards import entry_types
 from boards.causes import CAUSES
 from boards.chain import Record
 from boards.spans import Spans
-from boards.text import listed
+from boards.text import excerpt, listed
 from boards.usage import tokens_in
 from runs.modes.goal.checks import why_it_failed
 from runs.traces.entry_types import name_in
@@ -62,7 +62,7 @@ class EntryLine:
             *texts,
         )
         text = next((texts[name] for name in main if texts.get(name)), "")
-        return text if len(text) <= EXCERPT_CHARS else f"{text[:EXCERPT_CHARS]}…"
+        return excerpt(text, EXCERPT_CHARS)
 
 
 def line_for(record: Record) -> EntryLine:

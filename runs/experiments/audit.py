@@ -15,6 +15,7 @@ from boards.chain import Record
 from boards.masking import is_masked
 from boards.posts import is_person
 from boards.reading import records, unmasked_records
+from boards.text import counted
 from runs.experiments.claims import membership
 from runs.experiments.design import Design, Place
 from runs.experiments.measuring import measure, remeasure_old_cells
@@ -22,7 +23,6 @@ from runs.experiments.models import Attempt, Cell, Experiment
 from runs.experiments.reports import figures_of, fresh_figures
 from runs.experiments.sealed_design import WithheldDesign
 from runs.experiments.special import SpecialDesign
-from runs.experiments.wording import counted
 from runs.models import Run
 from runs.modes.goal.audit import policy_violations
 from runs.record.frozen_spec import spec_of, without_scripts

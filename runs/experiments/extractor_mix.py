@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from boards.text import counted, in_a_list
 from runs.experiments.models import Experiment
-from runs.experiments.wording import counted, in_a_list
 
 _FIELDS = ("run__board__origin__rescored_with", "run__spec_data__source__extractor")
 

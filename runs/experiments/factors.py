@@ -7,6 +7,7 @@ from copy import deepcopy
 from itertools import product
 from typing import Any, NamedTuple, NoReturn
 
+from boards.text import cut_to_fit
 from runs.experiments.spec import MOST_ARMS, ExperimentSpec, NamedArm
 from runs.spec.errors import Problem, SpecError, suggest
 
@@ -89,14 +90,10 @@ def _labels(factor: str, values: Sequence[Any]) -> list[str]:
             _refuse(
                 f"factors.{factor}", f"lists {value:.60} twice; keep one, and use repeats to run it again"
             )
-    labels = [_shortened(label_of(value)) for value in values]
+    labels = [cut_to_fit(label_of(value), LONGEST_LABEL) for value in values]
     if len(set(labels)) < len(labels):
         return [f"#{number} {label}" for number, label in enumerate(labels, 1)]
     return labels
-
-
-def _shortened(label: str) -> str:
-    return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1].rstrip() + "…"
 
 
 def with_changes(

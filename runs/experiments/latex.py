@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from boards.text import counted
 from runs.experiments import presentation, wording
 from runs.experiments.outcomes import measure_named
 from runs.experiments.presentation import Figures
@@ -50,7 +51,7 @@ def _line(cells: Iterable[str]) -> str:
 
 
 def _method(report: Figures) -> str:
-    tasks = wording.counted(report["tasks"], "task")
+    tasks = counted(report["tasks"], "task")
     compared = " Differences are paired with the first arm, and p is corrected by Holm's method."
     return f"Over {tasks}, with 95% intervals in parentheses.{compared if report['contrasts'] else ''}"
 

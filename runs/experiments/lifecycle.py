@@ -10,7 +10,7 @@ from django.db.models import F
 from django.db.models.functions import Now
 
 from boards.models import Project
-from boards.text import listed
+from boards.text import counted, listed
 from runs.audit.trail import audit
 from runs.engine import leases
 from runs.experiments import claims
@@ -24,7 +24,6 @@ from runs.experiments.models import Cell, Experiment
 from runs.experiments.reports import bring_up_to_date
 from runs.experiments.resources import check_design_trust
 from runs.experiments.spending import spent_of, unpriced_members
-from runs.experiments.wording import counted
 from runs.members.readiness import check_settings
 from runs.models import Run
 from runs.spec.budgets import Budget, Dollars, budget_fields, in_units_of

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from boards.text import counted
 from runs.experiments.design import Arm
 from runs.experiments.factors import ARM
-from runs.experiments.wording import counted
 
 _NOUNS = {
     "anonymous": "anonymity",

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from boards.decisions import describe_rule
+from boards.text import counted
 from runs.experiments import wording
 from runs.experiments.outcomes import VOID_RUNS, measure_named
 from runs.experiments.quality import LOSSES
@@ -244,5 +245,5 @@ def contrast_text(row: Figures) -> dict[str, str]:
 
 
 def shape(arms: int, tasks: int, repeats: int) -> str:
-    parts = (wording.counted(arms, "arm"), wording.counted(tasks, "task"), wording.counted(repeats, "repeat"))
+    parts = (counted(arms, "arm"), counted(tasks, "task"), counted(repeats, "repeat"))
     return " \N{MULTIPLICATION SIGN} ".join(parts)

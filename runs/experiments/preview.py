@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from boards.text import listed
+from boards.text import counted, listed
 from runs.engine.estimates import Estimate, as_range, estimate_run
 from runs.engine.servers import servers_of
 from runs.experiments.design import Design, Place
@@ -12,7 +12,6 @@ from runs.experiments.first_task import first_task, warnings_on_tasks
 from runs.experiments.freezing import Plan
 from runs.experiments.frozen_files import SPEC_DIR
 from runs.experiments.lifecycle import approved_design
-from runs.experiments.wording import counted
 from runs.spec.budgets import Budget, budget_fields
 from runs.spec.calls import most_model_calls, most_turns
 from runs.spec.members import CommandSpec

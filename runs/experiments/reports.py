@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 from django.db.models import Count, F, Q
 
+from boards.text import counted, in_a_list
 from runs.experiments.attempts import attempts_of
 from runs.experiments.debate import CARRIED, EACH_ROUND_ALONE
 from runs.experiments.definitions import change_notes
@@ -16,7 +17,6 @@ from runs.experiments.models import Cell, Experiment
 from runs.experiments.outcomes import VOID_RUNS, Observation, Outcome, measure_named
 from runs.experiments.quality import LOSSES
 from runs.experiments.special import reporter_of
-from runs.experiments.wording import counted, in_a_list
 from runs.record.faults import faults_of
 from runs.record.results import closing_error
 from runs.system.address import public_url

@@ -9,12 +9,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from boards.text import counted
 from runs.engine.estimates import LONG_REPLY_TOKENS, SHORT_REPLY_TOKENS
 from runs.experiments import presentation
 from runs.experiments.audit import Audit
 from runs.experiments.outcomes import measure_named
 from runs.experiments.presentation import Entry
-from runs.experiments.wording import counted
 from runs.kit.terminal import one_line, plain
 from runs.spec.money import dollars
 

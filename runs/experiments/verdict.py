@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from boards.text import counted, in_a_list
 from runs.experiments import wording
 from runs.experiments.comparing import CLEAR, CONFOUNDED
 from runs.experiments.outcomes import measure_named
@@ -63,7 +64,7 @@ def _comparison_headline(rows: Sequence[Figures], figures: Figures) -> str:
         if row["conclusion"] in CLEAR:
             sentences += [_claim(row), *_spent_more(row, figures)]
     sentences += [_no_claim(row) for row in rows if row["conclusion"] == CONFOUNDED]
-    tasks, label = wording.counted(figures["tasks"], "task"), _in_a_sentence(rows[0]["measure"])
+    tasks, label = counted(figures["tasks"], "task"), _in_a_sentence(rows[0]["measure"])
     return " ".join(sentences) or f"Inconclusive: {tasks} showed no clear difference in {label}."
 
 
@@ -95,7 +96,7 @@ def _no_claim(row: Figures) -> str:
 
 
 def _losses(row: Figures) -> str:
-    return wording.in_a_list([wording.counted(n, LOSSES[name].noun) for name, n in row["losses"].items()])
+    return in_a_list([counted(n, LOSSES[name].noun) for name, n in row["losses"].items()])
 
 
 def _spent_more(row: Figures, figures: Figures) -> Iterator[str]:
@@ -131,7 +132,7 @@ def _caveat(row: Figures, measure: str) -> str:
         return f" Confounded: it is not clear once the runs with {_losses(row)} count as ties."
     if row["conclusion"] == "unconfirmed":
         return " Unconfirmed: the interval leaves out zero, but the stricter test does not rule out chance."
-    tasks = wording.counted(row["tasks"], "task")
+    tasks = counted(row["tasks"], "task")
     if row["detectable"] is not None:
         smallest = _size(row["detectable"], measure)
         return f" Inconclusive: the smallest effect that {tasks} could reliably show is about {smallest}."
@@ -162,7 +163,7 @@ def _talk_headline(debate: Figures) -> str:
     if debate["conclusion"] == CONFOUNDED:
         return f"No effect is shown: {_losses(debate)} could explain the change between rounds."
     if debate["conclusion"] not in CLEAR:
-        tasks = wording.counted(debate["tasks"], "task")
+        tasks = counted(debate["tasks"], "task")
         cause = "talking" if debate["talked"] else "more rounds"
         return f"Inconclusive: {tasks} did not show whether {cause} helped."
     size = _size(debate["difference"], "correct")

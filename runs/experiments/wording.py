@@ -1,9 +1,10 @@
 """How figures are written, the same in the verdict, the terminal and the page."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
+from boards.text import counted
 from runs.experiments.outcomes import measure_named
 from runs.spec.money import dollars
 
@@ -76,12 +77,3 @@ def probability(p_value: float) -> str:
 
 def p_equals(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def in_a_list(parts: Sequence[str]) -> str:
-    *others, last = parts
-    return f"{', '.join(others)} and {last}" if others else last

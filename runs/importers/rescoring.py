@@ -5,10 +5,10 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
-from django.template.defaultfilters import pluralize
 
 from boards import entry_types
 from boards.reading import records
+from boards.text import counted
 from boards.wakeups import touch
 from runs.audit.trail import audit
 from runs.importers.grouping import experiment_of
@@ -58,7 +58,7 @@ def rescore_all(runs: list[Run], extractor: str, by: User | None, *, asked_of: R
 
 
 def done_in_words(count: int, extractor: str) -> str:
-    runs = f"{count:,} run{pluralize(count)}"
+    runs = counted(count, "run")
     return f"Put {runs} back as imported" if extractor == ORIGINAL else f"Scored {runs} with {extractor}"
 
 

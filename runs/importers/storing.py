@@ -12,7 +12,7 @@ from boards import entry_types
 from boards.posts import Posted, is_member
 from boards.rules import Rules
 from boards.spans import to_spans
-from boards.text import storable, storable_json
+from boards.text import cut_to_fit, storable, storable_json
 from boards.writer import Writer, write, write_new
 from runs.importers.models import ImportedFile
 from runs.importers.pacing import OPENING_A_RUN, Step, in_batches, weight_of, write_in_turns
@@ -180,7 +180,7 @@ def _spec(run: StagedRun, file: ImportedFile, siblings: int) -> dict[str, Any]:
         source["failed"] = True
     return {
         "mode": IMPORTED,
-        "name": name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1].rstrip() + "…",
+        "name": cut_to_fit(name, LONGEST_NAME),
         "goal": run.goal,
         "members": members,
         "vote": run.key.as_json(),

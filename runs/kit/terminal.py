@@ -20,6 +20,11 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 
 
+def stderr_console() -> Console:
+    """For a command's progress, which must stay out of the result on its standard output."""
+    return Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+
 def harmless(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
 

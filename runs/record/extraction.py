@@ -10,6 +10,7 @@ from boards import entry_types
 from boards.agreement import Ballot, ballots, plurality
 from boards.posts import Posted
 from boards.reading import posts_numbered, records
+from boards.text import excerpt
 from runs.models import Run
 from runs.record.answer_key import answer_key
 from runs.record.extractors import EXTRACTORS, Extractor, Found
@@ -72,12 +73,8 @@ def _reading(ballot: Ballot, post: Posted, found: Found | None) -> Reading:
     if found is None:
         return Reading(ballot, post.withheld, _last(text, 2 * AROUND))
     before, matched, after = text[: found.start], text[found.start : found.end], text[found.end :]
-    return Reading(ballot, False, _last(before, AROUND), _first(matched, 4 * AROUND), _first(after, AROUND))
+    return Reading(ballot, False, _last(before, AROUND), excerpt(matched, 4 * AROUND), excerpt(after, AROUND))
 
 
 def _last(text: str, most: int) -> str:
     return text if len(text) <= most else f"…{text[-most:]}"
-
-
-def _first(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"

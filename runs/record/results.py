@@ -7,6 +7,7 @@ from boards.agreement import Ballot, plurality
 from boards.causes import CAUSES
 from boards.decisions import PLURALITY, deciding_member
 from boards.reading import records
+from boards.text import counted
 from runs.models import Run
 from runs.record.counting import votes_of
 from runs.record.faults import faults_of, spoiling_words
@@ -90,7 +91,7 @@ def _running(run: Run) -> str:
 
 
 def _ending(run: Run) -> str:
-    rounds = f"{run.rounds} round{'s' * (run.rounds != 1)}"
+    rounds = counted(run.rounds, "round")
     if run.end_reason == "done":
         return "Done, and verified." if run.verified else "Claimed as done, but not verified."
     if run.end_reason == "board_full" and run.declared.lockstep and (cap := closing_error(run)):

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 from django.db.models import Q
-from django.template.defaultfilters import pluralize
 
 from boards import entry_types
 from boards.models import Entry
 from boards.reading import records
+from boards.text import counted
 from runs.models import Run
 from runs.replay.source import WHOLE_ENDINGS
 from runs.replay.terms import Seat, Terms
@@ -54,10 +54,10 @@ class Cost:
         if not self.turns:
             return "No model calls: every turn comes from the record."
         if not self.calls:
-            return f"No model calls. Up to {self.turns:,} turn{pluralize(self.turns)} will run again."
+            return f"No model calls. Up to {counted(self.turns, 'turn')} will run again."
         most = self.calls_with_retries
         retries = f", or {most:,} if models have to be asked again" * (most > self.calls)
-        return f"Up to {self.calls:,} call{pluralize(self.calls)}{retries}."
+        return f"Up to {counted(self.calls, 'call')}{retries}."
 
 
 def stints_of(source: Run, seats: Iterable[Seat], terms: Terms) -> Iterator[Stint]:

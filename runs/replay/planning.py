@@ -8,14 +8,13 @@ from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.template.defaultfilters import pluralize
 
 from boards import entry_types
 from boards.drafts import Draft
 from boards.models import Board
 from boards.posts import RUNNER
 from boards.reading import posts_numbered
-from boards.text import listed
+from boards.text import counted, listed
 from boards.writer import Writer
 from runs.audit.trail import audit
 from runs.engine.lifecycle import creating_run
@@ -176,7 +175,7 @@ def _check_request(source: Run, changes: Changes, from_round: int | None) -> Non
         raise SpecError([Problem("", problem)])
     check_names(changes, source.members)
     if from_round is not None and not 1 <= from_round <= source.rounds:
-        fix = f"the source has {source.rounds} round{pluralize(source.rounds)}, so give 1 to {source.rounds}"
+        fix = f"the source has {counted(source.rounds, 'round')}, so give 1 to {source.rounds}"
         raise SpecError([Problem("from_round", f"{from_round} is out of range; {fix}")])
 
 

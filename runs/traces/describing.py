@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from boards.text import cut_to_fit
 from runs.traces.reading.spans import NS_PER_MS
 from runs.traces.reading.steps import Step
 
@@ -16,20 +17,16 @@ def name_of(steps: Sequence[Step]) -> str:
     which = f"conversation {conversation}" if conversation else f"trace {first.span.trace[:8]}"
     service = first.span.sender.service
     name = f"{service}, {which}" if service else which[0].upper() + which[1:]
-    return _cut(" ".join(name[: 4 * LONGEST_NAME].split()), LONGEST_NAME)
+    return cut_to_fit(" ".join(name[: 4 * LONGEST_NAME].split()), LONGEST_NAME)
 
 
 def goal_of(steps: Sequence[Step]) -> str:
     """The first thing that a user asked. The whole of it is in that call's prompt."""
     asking = sorted((step for step in steps if step.prompt), key=lambda step: step.span.start)
     asked = (said.text.strip() for step in asking for said in step.prompt if said.role == "user")
-    return _cut(next(filter(None, asked), ""), LONGEST_GOAL)
+    return cut_to_fit(next(filter(None, asked), ""), LONGEST_GOAL)
 
 
 def began_ms_of(steps: Sequence[Step]) -> int:
     """A span with no time would otherwise date the conversation from 1970."""
     return min((step.span.start for step in steps if step.span.start), default=0) // NS_PER_MS
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"

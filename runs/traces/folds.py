@@ -11,6 +11,7 @@ from boards.chain import Record
 from boards.posts import Posted
 from boards.reading import records
 from boards.spans import merged
+from boards.text import excerpt
 from boards.usage import Usage
 from runs.access import is_shared
 from runs.models import Run
@@ -104,10 +105,6 @@ def _add_model_call(fold: Fold, record: Record) -> None:
 
 def _add_output(call: ShownCall, record: Record) -> None:
     texts = record.texts
-    call.arguments = call.arguments or _excerpt(texts.get("arguments", ""))
-    call.result = call.result or _excerpt(texts.get("result") or texts.get("error", ""))
+    call.arguments = call.arguments or excerpt(texts.get("arguments", ""), EXCERPT_CHARS)
+    call.result = call.result or excerpt(texts.get("result") or texts.get("error", ""), EXCERPT_CHARS)
     call.failed |= record.data.get("failed", False)
-
-
-def _excerpt(text: str) -> str:
-    return text if len(text) <= EXCERPT_CHARS else f"{text[:EXCERPT_CHARS]}…"

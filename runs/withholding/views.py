@@ -9,13 +9,13 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.defaultfilters import pluralize
 from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 from django.views.generic import TemplateView
 
 from boards.models import Role
 from boards.reading import format_of
+from boards.text import counted
 from runs.access import run_for, signed_in
 from runs.experiments.access import experiment_for
 from runs.experiments.models import Experiment
@@ -80,7 +80,7 @@ class WithholdPage(TemplateView):
                 for field, problems in error.message_dict.items():
                     self.form.add_error("reason" if field == "reason" else None, problems)
             else:
-                messages.success(request, f"Withheld {done.count} text{pluralize(done.count)}.")
+                messages.success(request, f"Withheld {counted(done.count, 'text')}.")
                 return redirect(subject.path)
         return self.get(request, **kwargs)
 

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 
+from boards.text import counted
 from runs.experiments.models import Experiment
 from runs.experiments.workers import CellSupply
 from runs.members.gates import paces
@@ -91,6 +92,6 @@ def pace_words(supply: CellSupply) -> list[str]:
         limit = "this process"
     in_flight = sum(pace.in_flight for pace in gates)
     return [
-        f"{in_flight:,} call{'s' * (in_flight != 1)} in flight" if gates else "",
+        f"{counted(in_flight, 'call')} in flight" if gates else "",
         limit if limit in ("", "speeding up") else f"limited by {limit}",
     ]

@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import CommandError
-from rich.console import Console
 
 from boards.text import quoted
 from runs.attribution.launching import propose_here, start_here
@@ -10,6 +9,7 @@ from runs.attribution.planning import SAMPLES_OF_A_RUN, SAMPLES_OF_EACH_RUN
 from runs.experiments.management.base import show_report
 from runs.experiments.management.launching import see_through
 from runs.kit.commands import BadInput, SwarmboardCommand
+from runs.kit.terminal import stderr_console
 
 
 class Command(SwarmboardCommand):
@@ -42,7 +42,7 @@ class Command(SwarmboardCommand):
 
         experiment = start_here(proposal, options["budget"])
         again = f"To carry on: swarmboard experiment --resume {experiment.id}"
-        progress = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+        progress = stderr_console()
         if not see_through(experiment, progress):
             progress.print(again)
             raise SystemExit(130)

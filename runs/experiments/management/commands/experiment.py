@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
-from rich.console import Console
 
 from runs.experiments.freezing import Plan, load_plan
 from runs.experiments.management import launching
@@ -13,7 +12,7 @@ from runs.experiments.models import Experiment
 from runs.experiments.preview import preview
 from runs.experiments.terminal import print_preview
 from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument
-from runs.kit.terminal import one_line
+from runs.kit.terminal import one_line, stderr_console
 from runs.record.summary import FAILED_ENDS
 from runs.spec.errors import SpecError
 
@@ -61,7 +60,7 @@ class Command(SwarmboardCommand):
         return self.print_json(shown) if self.json else print_preview(self.console(), shown)
 
     def _run(self, experiment: Experiment, *, queue: bool) -> None:
-        console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+        console = stderr_console()
         again = f"swarmboard experiment --resume {experiment.id}"
         if not launching.see_through(experiment, console, queue=queue):
             if not queue:

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from django.template.defaultfilters import pluralize
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from boards.text import counted
 from runs.importers.names import LABELS
 from runs.kit.commands import BadInput, SwarmboardCommand, add_project_argument, project_named
 from runs.kit.terminal import one_line
@@ -63,7 +63,7 @@ def _progress_bar() -> Iterator[Callable[["importing.Progress"], None]]:
 def _print(console: Console, result: dict[str, Any]) -> None:
     for file in result["files"]:
         runs = len(file["runs"])
-        counts = f"{runs:,} run{pluralize(runs)}, {file['posts']:,} post{pluralize(file['posts'])}"
+        counts = f"{counted(runs, 'run')}, {counted(file['posts'], 'post')}"
         line = f"{file['path']}: {LABELS[file['format']]}, {counts}{'' if file['new'] else ' (already here)'}"
         console.print(one_line(line), soft_wrap=True)
         places = (
@@ -78,6 +78,4 @@ def _print(console: Console, result: dict[str, Any]) -> None:
     for each in result["skipped"]:
         console.print(one_line(f"Skipped {each['path']}: {each['reason']}.", "yellow"), soft_wrap=True)
     new = sum(file["added"] for file in result["files"])
-    console.print(
-        f"Imported {new:,} new run{pluralize(new)}; skipped {len(result['skipped']):,}.", style="bold"
-    )
+    console.print(f"Imported {counted(new, 'new run')}; skipped {len(result['skipped']):,}.", style="bold")
