@@ -213,7 +213,7 @@ def _check(sealed: Sealed, head: Head, at: int) -> tuple[Record, set[str]]:
             raise BrokenChain(seq, "does not follow the entry before it")
         if body["at"] < at:
             raise BrokenChain(seq, "is dated before the entry that it follows")
-        if (seq == 1) != (body["type"] == "opened"):
+        if (seq == 1) != (body["type"] == entry_types.OPENED):
             raise BrokenChain(seq, "is out of place: a chain has one opening entry, its first")
         for name, kept in sealed.texts.items():
             if "\n" in kept["salt"] or text_digest(**kept) != body["texts"].get(name):

@@ -109,7 +109,7 @@ def _place_among_texts(name: str) -> int:
 
 def _turn(run: Run, started: Record) -> RecordedCall:
     member = started.member
-    finished = _ending(run, started, "turn")
+    finished = _ending(run, started, entry_types.TURN)
     so_far = Q(member=member, type__in=_CONVERSATION, seq__lte=started.seq)
     transcript = Transcript()
     transcript.posts = shown(run.id, posts_of(run.id).filter(seq__lt=started.seq))
@@ -123,7 +123,7 @@ def _turn(run: Run, started: Record) -> RecordedCall:
 
 
 def _check(run: Run, started: Record) -> RecordedCall:
-    finished = _ending(run, started, "check")
+    finished = _ending(run, started, entry_types.CHECK)
     if (prompt := started.data.get("prompt")) is None:
         return RecordedCall(started, finished, "check", [])
     posts = posts_numbered(run.id, from_spans(prompt["posts"]))
@@ -138,7 +138,7 @@ def _ending(run: Run, started: Record, type: str) -> Record | None:
 
 
 def _effects(run: Run, finished: Record) -> list[Record]:
-    until = _next_seq(run, finished, "turn_started")
+    until = _next_seq(run, finished, entry_types.TURN_STARTED)
     where = Q(member=finished.member, type__in=_EFFECTS) & (Q(seq__lt=until) if until else Q())
     later = records(run.id, where, after=finished.seq)
     return [

@@ -18,14 +18,14 @@ from runs.traces import entry_types as traced
 from runs.traces.whole_texts import with_whole_texts
 
 SECTIONS = {
-    "turns": ("turn", traced.MODEL_CALL),
+    "turns": (entry_types.TURN, traced.MODEL_CALL),
     "tools": (*traced.CALLS, traced.TOOL_OUTPUT),
     "spans": (traced.OTHER_SPAN,),
-    "deliveries": ("delivery",),
-    "refusals": ("refusal", "held"),
-    "policy": ("policy_set", "policy", "claims_cleared"),
-    "checks": ("check_started", "check", "grade"),
-    "keys": ("key",),
+    "deliveries": (entry_types.DELIVERY,),
+    "refusals": (entry_types.REFUSAL, entry_types.HELD),
+    "policy": (entry_types.POLICY_SET, entry_types.POLICY, entry_types.CLAIMS_CLEARED),
+    "checks": (entry_types.CHECK_STARTED, entry_types.CHECK, entry_types.GRADE),
+    "keys": (entry_types.KEY,),
 }
 PAGE = 50
 

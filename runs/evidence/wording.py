@@ -10,28 +10,34 @@ from boards.spans import Spans
 from boards.text import excerpt, listed
 from boards.usage import tokens_in
 from runs.modes.goal.checks import why_it_failed
-from runs.traces.entry_types import name_in
+from runs.traces import entry_types as traced
 
 EXCERPT_CHARS = 200
 _MOST_SPANS = 8
 _TRIGGERS = {"claim": "on a claim", "quorum": "on the quorum", "schedule": "on its schedule"}
-_FIXED = {
-    "opened": ("Opened", "The board was opened, and its rules were fixed."),
-    "spec": ("Spec", "The run's spec was frozen."),
-    "started": ("Started", "The run's clock began."),
-    "resumed": ("Resumed", "Its worker was lost, and another went on from the record."),
-    "member_joined": ("Joined", "took a seat."),
-    "notice": ("Notice", "is told, in its next prompt:"),
-    "tool_result": ("Tool", "got from a tool:"),
-    "held": ("Held", "repeated its result, which holds its vote."),
-    "reseated": ("Reseated", "Who reads whom, and who votes, was set anew for this round of a fork."),
-    "replay": ("Replay", "The terms of this replay were fixed."),
-    "drafted": ("Drafted", "wrote a post, which waits for the end of the round."),
-    "committed": ("Committed", "had its new reply acted on, in the source's order."),
-    "carried_over": ("Carried over", "was copied from the source's record."),
-    "experiment": ("Experiment", "The run took its place in an experiment."),
-    "workspace": ("Workspace", "The protected files and the tests were noted, for the verifier to compare."),
-    "claims_cleared": ("Cleared", "The verifier failed, so all claims were cleared."),
+_FIXED: dict[str, tuple[str, str]] = {
+    entry_types.OPENED: ("Opened", "The board was opened, and its rules were fixed."),
+    entry_types.SPEC: ("Spec", "The run's spec was frozen."),
+    entry_types.STARTED: ("Started", "The run's clock began."),
+    entry_types.RESUMED: ("Resumed", "Its worker was lost, and another went on from the record."),
+    entry_types.MEMBER_JOINED: ("Joined", "took a seat."),
+    entry_types.NOTICE: ("Notice", "is told, in its next prompt:"),
+    entry_types.TOOL_RESULT: ("Tool", "got from a tool:"),
+    entry_types.HELD: ("Held", "repeated its result, which holds its vote."),
+    entry_types.RESEATED: (
+        "Reseated",
+        "Who reads whom, and who votes, was set anew for this round of a fork.",
+    ),
+    entry_types.REPLAY: ("Replay", "The terms of this replay were fixed."),
+    entry_types.DRAFTED: ("Drafted", "wrote a post, which waits for the end of the round."),
+    entry_types.COMMITTED: ("Committed", "had its new reply acted on, in the source's order."),
+    entry_types.CARRIED_OVER: ("Carried over", "was copied from the source's record."),
+    entry_types.EXPERIMENT: ("Experiment", "The run took its place in an experiment."),
+    entry_types.WORKSPACE: (
+        "Workspace",
+        "The protected files and the tests were noted, for the verifier to compare.",
+    ),
+    entry_types.CLAIMS_CLEARED: ("Cleared", "The verifier failed, so all claims were cleared."),
 }
 
 
@@ -48,7 +54,7 @@ class EntryLine:
         texts = self.record.texts
         if "span" in texts and not self.record.withheld:
             # All of a span is on the entry's own page. Its name is enough here.
-            texts = {**texts, "span": name_in(texts["span"])}
+            texts = {**texts, "span": traced.name_in(texts["span"])}
         main = (
             "error",
             "text",
@@ -87,7 +93,7 @@ def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
                 "Read",
                 f"had {post_ranges(data['posts'])} in its prompt, which is inferred from their words.",
             )
-        case "model_call" | "tool_call" | "handoff" | "tool_output" | "span" | "content_off":
+        case _ if type in (*traced.FROM_SPANS, traced.CONTENT_OFF):
             return _traced(type, data)
         case entry_types.DELIVERY:
             return "Delivery", f"was handed {post_ranges(data['posts'])}{_declared(data)}."
@@ -142,18 +148,18 @@ def _words(type: str, data: dict[str, Any]) -> tuple[str, ...]:
 def _traced(type: str, data: dict[str, Any]) -> tuple[str, ...]:
     failed = ("bad",) * bool(data.get("failed"))
     match type:
-        case "model_call":
+        case traced.MODEL_CALL:
             tokens = _part(", {:,} tokens", tokens_in(data.get("usage", {})))
             did = "got no reply from" if failed else "called"
             return "Model", f"{did} {data.get('model', 'its model')}{tokens}, {data['ms']:,} ms.", *failed
-        case "tool_call":
+        case traced.TOOL_CALL:
             return "Tool call", f"called {data['tool']}.", *failed
-        case "handoff":
+        case traced.HANDOFF:
             return "Hand-off", f"handed off to {data['to']}.", "info"
-        case "tool_output":
+        case traced.TOOL_OUTPUT:
             source = ", as its next prompt shows" * bool(data.get("inferred"))
             return "Tool", f"{'had a tool fail' if failed else 'ran a tool'}{source}:", *failed
-        case "span":
+        case traced.OTHER_SPAN:
             return (
                 "Span",
                 "had a span that is kept as it came:" if "member" in data else "Kept as it came:",

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from django.db.models import Count, F, Max, Sum
 from django.db.models.expressions import Combinable
 
+from boards import entry_types
 from boards.chain import Record
 from boards.usage import Usage
 from runs.engine.allowance import Allowance
@@ -25,7 +26,7 @@ def paid_in(entries: Sequence[Record]) -> Usage:
     """Returns what a run itself paid for, which leaves out the calls that another run made for it."""
     paid = Usage()
     for entry in entries:
-        if entry.type in ("turn", "check") and "paid_by" not in entry.data:
+        if entry.type in (entry_types.TURN, entry_types.CHECK) and "paid_by" not in entry.data:
             paid.add(entry.data.get("usage", {}))
     return paid
 

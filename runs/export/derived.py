@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from boards import entry_types
 from boards.agreement import ballots
 from boards.chain import posted
 from boards.posts import Posted, post_id
@@ -34,13 +35,13 @@ class Derived:
         self.folder, self.log = folder, folder / LOG
         self.rescored_with, self.kept = rescored_with, kept
         self.spec = spec_in(self.log)
-        posts = records_in(self.log, "post")
+        posts = records_in(self.log, entry_types.POST)
         self.turns = list(turns_under(rescored_with, self.spec, posts, kept)) if rescored_with else None
 
     def files(self) -> dict[str, Callable[[], Iterable[str]]]:
         return {
             EPISODE: self._episode,
-            POLICY: lambda: _json_lines(policy_events(records_in(self.log, "policy"))),
+            POLICY: lambda: _json_lines(policy_events(records_in(self.log, entry_types.POLICY))),
             CHECKS: lambda: _json_lines(self.checks()),
             POSTS: self._posts_csv,
             VOTES: self._votes_csv,
@@ -48,12 +49,12 @@ class Derived:
 
     def posts(self) -> Iterator[Posted]:
         votes = {turn.number: turn.vote for turn in self.turns or ()}
-        for post in map(posted, records_in(self.log, "post")):
+        for post in map(posted, records_in(self.log, entry_types.POST)):
             post.vote = post.vote if self.turns is None else votes.get(post.number)
             yield post
 
     def checks(self) -> list[dict[str, Any]]:
-        return check_results(records_in(self.log, "check_started", "check"))
+        return check_results(records_in(self.log, entry_types.CHECK_STARTED, entry_types.CHECK))
 
     @cached_property
     def summary(self) -> dict[str, Any]:

@@ -52,11 +52,11 @@ def goal_status(run: Run) -> dict[str, Any]:
 
 
 def _state(run: Run, kind: Kind, started: bool, latest_sign: str | None) -> str:
-    if latest_sign == "member_dropped":
+    if latest_sign == entry_types.MEMBER_DROPPED:
         return "dropped"
     if not started:
         return "not started"
     if run.closed:
         return "ended"
     # An external member takes no turns: once started, it may post at any time.
-    return "awake" if kind.external or latest_sign == "turn_started" else "asleep"
+    return "awake" if kind.external or latest_sign == entry_types.TURN_STARTED else "asleep"

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 
+from boards import entry_types
 from boards.models import Project
 from boards.reading import records
 from boards.text import storable
@@ -74,7 +75,8 @@ class ExperimentRestoration:
             experiment.tokens = sum(run.tokens for run in runs)
         else:
             for run_id in described.heads():
-                charge(experiment, paid_in(list(records(run_id, Q(type__in=("turn", "check"))))))
+                calls = records(run_id, Q(type__in=(entry_types.TURN, entry_types.CHECK)))
+                charge(experiment, paid_in(list(calls)))
         try:
             with transaction.atomic():
                 experiment.save(force_insert=True)
@@ -99,7 +101,7 @@ class ExperimentRestoration:
             cell.run = Run.objects.get(pk=described.run)
             cell.status, cell.head = Cell.Status.FINISHED, described.head or ""
             entries = [] if self.described.imported else list(records(described.run))
-            cell.grade = next((entry.data for entry in entries if entry.type == "grade"), None)
+            cell.grade = next((entry.data for entry in entries if entry.type == entry_types.GRADE), None)
             cell.interrupted = described.interrupted
             cell.outcome_data = asdict(measure(cell.run, entries, cell.grade, timed=not cell.interrupted))
         return cell

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Count
 
+from boards import entry_types
 from boards.agreement import Ballot, standing_votes
 from boards.models import Post
 from boards.posts import is_member
@@ -85,11 +86,11 @@ def _earlier_kinds(terms: Terms, last: Mapping[str, Any]) -> list[tuple[int, str
 
 
 def _state(run: Run, kind: Kind, latest: str | None) -> str:
-    if latest == "member_dropped":
+    if latest == entry_types.MEMBER_DROPPED:
         return "dropped"
     if run.status != "running" or kind.builder is None:
         return ""
-    if latest == "turn_started":
+    if latest == entry_types.TURN_STARTED:
         return "thinking"
     if run.declared.has_policies:
         return "asleep" if latest else "not started"

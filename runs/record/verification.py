@@ -25,14 +25,14 @@ def _records(run: Run) -> Iterator[Record]:
     joined: list[str] = []
 
     def check_row(state: BoardState) -> None:
-        if "spec" not in landmarks:
+        if entry_types.SPEC not in landmarks:
             raise BrokenChain(SPEC_SEQ, "should be the run's spec")
-        described = summary.description(spec_of(state.withheld.mask_details(landmarks["spec"])))
+        described = summary.description(spec_of(state.withheld.mask_details(landmarks[entry_types.SPEC])))
         members = described.pop("members") + joined
         # The run may have closed, or had something withheld, while the chain was being read.
         latest = Run.objects.values().get(pk=run.pk)
-        _compare([row, latest], described, landmarks["spec"])
-        closed = landmarks.get("closed")
+        _compare([row, latest], described, landmarks[entry_types.SPEC])
+        closed = landmarks.get(entry_types.CLOSED)
         if closed is None:
             if row["status"] == "closed":
                 raise BrokenChain(state.head.seq + 1, "is missing: the run is closed, but its chain is not")

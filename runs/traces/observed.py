@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Q
 from django.utils import timezone
 
+from boards import entry_types
 from boards.chain import Record
 from boards.posts import Posted
 from boards.reading import posts_of, unmasked_records, votes_cast, withheld_in
@@ -42,7 +43,9 @@ class ObservedSteps(Steps):
         """It is dated by its last span, so that the wait for more is no part of how long it took."""
         board.flush()
         turns = votes_cast(run.id, posts_of(run.id).filter(kind="result"))
-        return board.append("closed", {**outcome(turns, None), **ending, "refusals": 0}, at=board.state.at)
+        return board.append(
+            entry_types.CLOSED, {**outcome(turns, None), **ending, "refusals": 0}, at=board.state.at
+        )
 
 
 def open_run(project_id: int, arrivals: Sequence[Arrival], earlier: Run | None, name: str = "") -> Run:
@@ -58,8 +61,8 @@ def open_run(project_id: int, arrivals: Sequence[Arrival], earlier: Run | None, 
         spec |= {"name": name or name_of(steps), "goal": goal_of(steps)}
     spec = storable_json(spec)
     with write_new(_RULES) as board:
-        board.append("spec", {"spec": spec}, at=0)
-        board.append("started", at=0)
+        entry_types.SPEC.write(board, {"spec": spec}, at=0)
+        entry_types.STARTED.write(board, {}, at=0)
         described = summary.description(spec) | summary.progress(board.state)
         return Run.objects.create(board_id=board.id, project_id=project_id, **described)
 
@@ -104,7 +107,7 @@ class LiveRecorder:
 
     def post(self, author: str, text: str, at: int) -> None:
         if author not in self._board.state.members:
-            self._board.append("member_joined", {"member": author}, at=at)
+            entry_types.MEMBER_JOINED.write(self._board, {"member": author}, at=at)
             self._members.append(author)
         found = self._extractor.find(text)
         vote = found.vote if found else None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any, Protocol
 
+from boards import entry_types
 from boards.chain import Record
 from boards.spans import from_spans, to_spans
 from boards.text import storable
@@ -72,10 +73,10 @@ class Recorder:
     def catch_up(self, record: Record) -> None:
         """Takes in an entry that this recorder did not write, as after a restart."""
         data, member = record.data, record.member
-        if record.type == "post":
+        if record.type == entry_types.POST:
             self.posts.add(member, record.texts["text"], record.at)
             self._take_lead_up(member)
-        elif record.type == "delivery":
+        elif record.type == entry_types.DELIVERY:
             self.posts.read[member].update(from_spans(data["posts"]))
         elif record.type == types.CONTENT_OFF:
             self._settings_given.add(data["setting"])
@@ -158,7 +159,7 @@ class Recorder:
         began = step.span.start // NS_PER_MS - self.began_ms
         if read := self.posts.newly_read(member, prompt, max(0, began)) if prompt else None:
             handed = {"member": member, "after": 0, "cursor": read[-1], "posts": to_spans(read)}
-            self.sink.append("delivery", {**handed, "inferred": True}, {}, self._at)
+            self.sink.append(entry_types.DELIVERY, {**handed, "inferred": True}, {}, self._at)
         for said in step.reply:
             if text := storable(said.text).strip():
                 text = self.texts.hidden.removed_from(text, is_post=True)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.reading import posts_numbered, records
 from runs.traces import copies
@@ -70,6 +71,8 @@ class _Restorer:
 
     def _entry(self, seq: int) -> Record:
         if seq not in self._entries:
-            nearby = records(self._run_id, Q(seq__range=(seq - _ENTRIES_A_READ, seq)) & ~Q(type="post"))
+            nearby = records(
+                self._run_id, Q(seq__range=(seq - _ENTRIES_A_READ, seq)) & ~Q(type=entry_types.POST)
+            )
             self._entries |= {record.seq: record for record in nearby}
         return self._entries[seq]

@@ -208,13 +208,13 @@ def _bring_row_up_to_date(run: Run, board: Writer) -> None:
     """The archive's row repeats the spec and the answer, and every list and page reads it."""
     landmarks = unmasked_records(run.id, Q(type__in=(entry_types.SPEC, entry_types.CLOSED)))
     shown = {record.type: board.state.withheld.mask_details(record) for record in landmarks}
-    described = summary.description(spec_of(shown["spec"]))
+    described = summary.description(spec_of(shown[entry_types.SPEC]))
     _update(run, {name: described[name] for name in ("spec_data", "name", "goal")})
     if (turns := rescored_turns(run)) is not None:
         _update(run, rescored_outcome(turns, run.spec_data, extractor_of(run)))
         remeasure(run)
-    elif "closed" in shown:
-        _update(run, {"answer": shown["closed"].data.get("answer")})
+    elif entry_types.CLOSED in shown:
+        _update(run, {"answer": shown[entry_types.CLOSED].data.get("answer")})
 
 
 def _update(run: Run, fields: dict[str, object]) -> None:

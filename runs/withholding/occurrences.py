@@ -12,6 +12,7 @@ from operator import and_, attrgetter, or_
 from django.contrib.auth.models import User
 from django.db.models import Q
 
+from boards import entry_types
 from boards.chain import Record
 from boards.details import with_details
 from boards.models import Entry, Role
@@ -206,7 +207,9 @@ def _by_obstacle(parts: Iterable[Part]) -> Iterator[tuple[str, list[Part]]]:
 
 def _names_in(record: Record) -> list[str]:
     """The strings of an entry that are not details."""
-    return [] if record.type == "withheld" else strings_in(list(with_details(record.data, _nothing).values()))
+    if record.type == entry_types.WITHHELD:
+        return []
+    return strings_in(list(with_details(record.data, _nothing).values()))
 
 
 def _nothing(path: str, detail: object) -> None:

@@ -24,18 +24,18 @@ from runs.withholding.search_terms import Needle, found_in, keys_in, needles_in,
 TEXTS = "texts"
 """Among the paths of an entry's details, this stands for its named texts."""
 
-_NAMES = {
-    "turn": "raw reply",
-    "refusal": "refused post",
-    "check": "verifier's output",
-    "notice": "notice to a member",
-    "tool_result": "tool result",
-    "turn_started": "prompt",
-    "withheld": "reason for a withholding",
-    "closed": "outcome",
-    "spec": "spec",
-    "key": "key's name",
-    "replay": "swaps of a replay",
+_NAMES: dict[str, str] = {
+    entry_types.TURN: "raw reply",
+    entry_types.REFUSAL: "refused post",
+    entry_types.CHECK: "verifier's output",
+    entry_types.NOTICE: "notice to a member",
+    entry_types.TOOL_RESULT: "tool result",
+    entry_types.TURN_STARTED: "prompt",
+    entry_types.WITHHELD: "reason for a withholding",
+    entry_types.CLOSED: "outcome",
+    entry_types.SPEC: "spec",
+    entry_types.KEY: "key's name",
+    entry_types.REPLAY: "swaps of a replay",
 }
 
 

@@ -59,28 +59,28 @@ class _Tally:
         self.counts[record.type] += 1
         self.usage.add(data.get("usage", {}))
         match record.type, data.get("event"):
-            case "policy", "starter_selected":
+            case entry_types.POLICY, "starter_selected":
                 self.starter = record.member
-            case "policy", "agent_started":
+            case entry_types.POLICY, "agent_started":
                 self.started[record.member] = data["reason"]
-            case "policy", "completion_confirmed":
+            case entry_types.POLICY, "completion_confirmed":
                 self.confirmed.append(record.member)
-            case "policy", "completion_reset_after_check_failure":
+            case entry_types.POLICY, "completion_reset_after_check_failure":
                 self.confirmed.clear()
-            case "check", _:
+            case entry_types.CHECK, _:
                 self.counts["check_passed"] += data["passed"]
-            case "refusal", _ if data["code"] == "duplicate" and not data.get("completion"):
+            case entry_types.REFUSAL, _ if data["code"] == "duplicate" and not data.get("completion"):
                 self.counts["repeats"] += 1
-            case "refusal", _ if data["code"] == "key_held":
+            case entry_types.REFUSAL, _ if data["code"] == "key_held":
                 self.contested.add(data["key"])
         if record.type == entry_types.POLICY:
             self.counts[data["event"]] += 1
 
     def summary(self) -> dict[str, Any]:
-        spec, closed = self._data("spec").get("spec", {}), self._data("closed")
+        spec, closed = self._data(entry_types.SPEC).get("spec", {}), self._data(entry_types.CLOSED)
         roster = [member["name"] for member in spec.get("members", ())]
         return {
-            "run": self._data("opened").get("board"),
+            "run": self._data(entry_types.OPENED).get("board"),
             "name": spec.get("name"),
             "mode": spec.get("mode"),
             "members": roster,
@@ -98,7 +98,7 @@ class _Tally:
         }
 
     def _policy(self, spec: dict[str, Any], roster: list[str]) -> dict[str, Any]:
-        policy = self._data("policy_set")
+        policy = self._data(entry_types.POLICY_SET)
         required = {"first": 1, "all-agents": len(roster)}.get(policy.get("termination_policy", ""))
         return {
             **{name: policy.get(name) for name in _FROM_POLICY},
@@ -116,7 +116,7 @@ class _Tally:
     def _usage(self) -> dict[str, Any]:
         """An export is verified against this summary, and those of record format 1 hold only two counts."""
         usage = self.usage.as_json()
-        if self._data("opened").get("format") == 1:
+        if self._data(entry_types.OPENED).get("format") == 1:
             return {name: usage[name] for name in ("input_tokens", "output_tokens")}
         return usage
 
