@@ -27,8 +27,8 @@ def _mentions_of(url: str) -> re.Pattern[str]:
     parts = urlsplit(url)
     host = re.escape(parts.hostname or "")
     path = r"(?:/[^\s()'\"]*[^\s()'\".,;:]|/)?"
-    port = rf"(?::|', ){parts.port}\b" if parts.port else r"(?::(?:80|443)\b)?"
-    forms = [rf"(?:https?://|(?<![\w.-]))\[?{host}\]?{port}{path}", f"'{host}'"]
+    port = rf":{parts.port}\b" if parts.port else r"(?::(?:80|443)\b)?"
+    forms = [rf"(?:https?://|(?<![\w.-]))\[?{host}\]?{port}{path}", rf"'{host}'(?:, \d+)?"]
     # A host with no dot or port, such as `llm`, may also be an ordinary word.
     if not parts.port and "." not in (parts.hostname or ""):
         forms[0] = rf"https?://\[?{host}\]?{port}{path}|\b{host}:(?:80|443)\b"

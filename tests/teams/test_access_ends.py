@@ -184,6 +184,7 @@ def test_a_failure_names_the_operators_model_and_not_its_address(db, operator_fi
     assert "[the operator's address for small]" in error
     assert str(port) not in error
     assert "private" not in error
+    assert without_private_addresses(f"('127.0.0.1', {port})") == "([the operator's address for small])"
     assert without_private_addresses("http://127.0.0.1:1/v1 failed.") == "http://127.0.0.1:1/v1 failed."
 
 
