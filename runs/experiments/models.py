@@ -133,6 +133,7 @@ class Experiment(models.Model):
     @cached_property
     def design_as_frozen(self) -> "Design | None":
         """With its withheld parts in place: never show it. None if it came from an export without them."""
+        # Designs are imported late only so that commands which read no spec start without loading one.
         from runs.experiments.special import read_design
 
         if not self.withheld_design:

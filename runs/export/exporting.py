@@ -10,6 +10,7 @@ from django.http import FileResponse
 from boards.posts import Head
 from runs.audit.trail import audit
 from runs.experiments.models import Experiment
+from runs.export.experiment import write_experiment
 from runs.export.writing import write_run
 from runs.models import Run
 
@@ -19,8 +20,6 @@ def export(subject: Run | Experiment, folder: Path, by: User | None = None) -> H
         head = write_run(subject, folder)
         audit("export", by, run=subject, head=head.hash)
     else:
-        from runs.export.experiment import write_experiment
-
         head = write_experiment(subject, folder)
         audit("export", by, project=subject.project, experiment=subject.id, head=head.hash)
     return head

@@ -1,5 +1,6 @@
 """Makes an experiment of the runs that one file holds."""
 
+from runs.experiments.imported import record_imported
 from runs.importers.models import ImportedFile
 from runs.models import Run
 from runs.record.origins import extractor_of
@@ -13,7 +14,5 @@ def experiment_of(file: ImportedFile, debates: list[tuple[str, Run]]) -> str | N
         return None
     if file.format not in ALWAYS_TASKS and not any(extractor_of(run) for _, run in debates):
         return None
-    from runs.experiments.imported import record_imported
-
     digest = f"{file.digest} {file.format}"
     return record_imported(file.project, file.name, debates, source_digest=digest, user=file.imported_by).id

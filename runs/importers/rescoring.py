@@ -11,6 +11,7 @@ from boards.reading import records
 from boards.text import counted
 from boards.wakeups import touch
 from runs.audit.trail import audit
+from runs.experiments.imported import remeasure
 from runs.importers.grouping import experiment_of
 from runs.importers.growth import files_with, runs_of
 from runs.importers.names import EXPORT
@@ -71,8 +72,6 @@ def _scored(run: Run, extractor: str) -> tuple[str, dict[str, Any]]:
 
 
 def _store(run: Run, rescored_with: str, fields: dict[str, Any]) -> None:
-    from runs.experiments.imported import remeasure
-
     Origin.objects.filter(board_id=run.id).update(rescored_with=rescored_with)
     Run.objects.filter(pk=run.pk).update(**fields)
     run.refresh_from_db(fields=list(fields))

@@ -9,7 +9,7 @@ from django.db import OperationalError
 from django.tasks import task
 
 from runs.importers.models import Upload
-from runs.importers.uploads import discard_pieces, laid_out
+from runs.importers.pieces import discard_pieces, laid_out
 from runs.tasks import stopping
 
 if TYPE_CHECKING:

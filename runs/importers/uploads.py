@@ -1,17 +1,14 @@
 """Files that arrive through the web: kept in the database until a worker has imported them."""
 
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from datetime import timedelta
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from threading import BoundedSemaphore
 from typing import IO, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models.functions import Length
 from django.http import Http404
 from django.utils import timezone
 
@@ -20,13 +17,14 @@ from boards.text import quoted, storable
 from runs.access import Person, projects_for, require_not_archived
 from runs.formats.files import MB
 from runs.importers.models import Upload, UploadPiece
-from runs.importers.pacing import BATCH, Step, write_in_turns
+from runs.importers.pacing import Step, write_in_turns
+from runs.importers.pieces import PIECE_BYTES, weight_of
+from runs.importers.tasks import import_upload
 
 MAX_BYTES = 1024 * MB
 MAX_FILES = 20_000
 # With room for the list of names, and the rest of a form.
 MAX_BODY_BYTES = MAX_BYTES + 4 * MB
-_PIECE = 2 * MB
 _LONGEST_NAME, _LONGEST_PATH = 240, 900
 _ABANDONED_AFTER = timedelta(days=1)
 
@@ -46,8 +44,6 @@ class Sent(NamedTuple):
 
 
 def receive(files: list[Sent], project: Project, by: User, format: str = "") -> Upload:
-    from runs.importers.tasks import import_upload
-
     require_not_archived(project)
     if len(files) > MAX_FILES or sum(file.size for file in files) > MAX_BYTES:
         raise BadUpload(f"An upload holds at most {MAX_FILES:,} files and {MAX_BYTES // MB:,} MB.")
@@ -57,7 +53,7 @@ def receive(files: list[Sent], project: Project, by: User, format: str = "") -> 
     name = tops[0] + (f" and {len(tops) - 1:,} more" if len(tops) > 1 else "")
     upload = Upload.objects.create(project=project, by=by, format=format, name=name)
     pieces = (piece for pair in zip(paths, files, strict=True) for piece in _pieces(upload, *pair))
-    write_in_turns(Step(piece.save, _weight(len(piece.data)), 1) for piece in pieces)
+    write_in_turns(Step(piece.save, weight_of(len(piece.data)), 1) for piece in pieces)
     with transaction.atomic():
         Upload.objects.filter(pk=upload.pk).update(received=True)
         import_upload.enqueue(upload.id)
@@ -85,32 +81,10 @@ def wait_for(upload: Upload, seconds: float) -> None:
         _waiters.release()
 
 
-@contextmanager
-def laid_out(upload: Upload) -> Iterator[Path]:
-    """A temporary folder that holds the upload's files."""
-    with tempfile.TemporaryDirectory(prefix="swarmboard-") as folder:
-        for key in list(upload.pieces.order_by("pk").values_list("pk", flat=True)):
-            piece = UploadPiece.objects.get(pk=key)
-            path = Path(folder, piece.path)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("ab") as stream:
-                stream.write(piece.data)
-        yield Path(folder)
-
-
-def discard_pieces(upload: Upload) -> None:
-    sizes = list(upload.pieces.values_list("pk", Length("data")))
-    write_in_turns(Step(upload.pieces.filter(pk=key).delete, _weight(size), 1) for key, size in sizes)
-
-
-def _weight(size: int) -> int:
-    return 2 + BATCH * size // (2 * _PIECE)
-
-
 def _pieces(upload: Upload, path: PurePosixPath, file: Sent) -> Iterator[UploadPiece]:
-    for start in range(0, file.size or 1, _PIECE):
+    for start in range(0, file.size or 1, PIECE_BYTES):
         yield UploadPiece(
-            upload=upload, path=str(path), data=file.stream.read(min(_PIECE, file.size - start))
+            upload=upload, path=str(path), data=file.stream.read(min(PIECE_BYTES, file.size - start))
         )
 
 

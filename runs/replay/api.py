@@ -15,8 +15,11 @@ from runs.access import runs_for
 from runs.kit.api.base import ApiView
 from runs.kit.api.errors import ApiError
 from runs.kit.run_json import run_json, run_line_json
+from runs.replay.interventions import Intervention
 from runs.replay.lineage import stored_ancestry
 from runs.replay.models import replay_of
+from runs.replay.planning import plan_replay, start_replay, why_not_replayable
+from runs.replay.report import Report
 
 
 class ReplayRequest(serializers.Serializer[Any]):
@@ -52,9 +55,6 @@ class StartReplay(ApiView):
     @extend_schema(request=ReplayRequest, responses={200: OpenApiTypes.OBJECT, 201: OpenApiTypes.OBJECT})
     def post(self, request: Request, run_id: str) -> Response:
         """Replay or fork a finished meeting or swarm. It may call only what the operator has defined."""
-        from runs.replay.interventions import Intervention
-        from runs.replay.planning import plan_replay, start_replay, why_not_replayable
-
         source = self.run(Role.RUNNER)
         asked = self.valid(ReplayRequest)
         if problem := why_not_replayable(source):
@@ -85,8 +85,6 @@ class SideBySide(ApiView):
     @extend_schema(parameters=[Stretch], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, run_id: str) -> Response:
         """A replay's posts beside its source's, matched by member, round and place in the turn."""
-        from runs.replay.report import Report
-
         if (replay := replay_of(self.run())) is None:
             raise ApiError(404, "not_found", "This run is not a replay.")
         report = Report(replay)

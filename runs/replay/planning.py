@@ -19,6 +19,7 @@ from boards.writer import Writer
 from runs.audit.trail import audit
 from runs.engine.lifecycle import creating_run
 from runs.engine.turn_source import marking
+from runs.members.build import Unusable, build_member
 from runs.models import Run
 from runs.record.frozen_spec import SPEC_SEQ
 from runs.replay.cost import Cost, Stint, stints_of
@@ -106,8 +107,6 @@ def plan_replay(
 
 def check_models(plan: Plan) -> None:
     """Raises `SpecError` if a model that may be called has no address, key or client library."""
-    from runs.members.build import Unusable, build_member
-
     models = (member for _, member in plan.members_to_call() if member.declared.calls_model)
     built = ((member.name, build_member(member, plan.spec)) for member in models)
     _refuse(Problem(name, member.problem) for name, member in built if isinstance(member, Unusable))
