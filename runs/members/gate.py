@@ -36,7 +36,6 @@ class Pace:
     queued: int
     limited_by: str
     """What the queued calls wait for, in a few words. Empty if none wait."""
-    has_ceiling: bool
 
 
 @dataclass(eq=False, slots=True)
@@ -97,7 +96,7 @@ class Gate:
         limited_by = self._limited_by if self.queued else ""
         if self._outages and self._backing_off:
             limited_by = self._outage_words()
-        return Pace(self.limit, self.in_flight, self.queued, limited_by, self.ceilings.lowest != NO_CEILING)
+        return Pace(self.limit, self.in_flight, self.queued, limited_by)
 
     def has_answered(self, model: str | None = None) -> bool:
         """Whether this model, or else any, has answered lately. It is then rightly set up."""

@@ -24,15 +24,16 @@ def policy_in_force(spec: RunSpec) -> entry_types.PolicySet:
 
 class GoalState:
     ENTRY_TYPES = (
-        *(
-            entry_types.POST,
-            entry_types.REFUSAL,
-            entry_types.POLICY,
-            entry_types.TURN_STARTED,
-            entry_types.TURN,
-            entry_types.MEMBER_DROPPED,
-        ),
-        *(entry_types.CHECK_STARTED, entry_types.CHECK, entry_types.CLAIMS_CLEARED, entry_types.CLOSED),
+        entry_types.POST,
+        entry_types.REFUSAL,
+        entry_types.POLICY,
+        entry_types.TURN_STARTED,
+        entry_types.TURN,
+        entry_types.MEMBER_DROPPED,
+        entry_types.CHECK_STARTED,
+        entry_types.CHECK,
+        entry_types.CLAIMS_CLEARED,
+        entry_types.CLOSED,
     )
 
     def __init__(self, spec: RunSpec, records: Iterable[Record] = ()) -> None:
