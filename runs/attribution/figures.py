@@ -11,7 +11,7 @@ from runs.attribution.conditions import BASELINE, Condition
 from runs.attribution.inquiry import Finding
 from runs.attribution.samples import ANSWER, complete_samples, design_of, inquiry_into
 from runs.attribution.subjects import is_withheld
-from runs.experiments import statistics
+from runs.experiments import statistics, wording
 from runs.experiments.models import Experiment
 
 type Json = dict[str, Any]
@@ -121,7 +121,8 @@ def _of_an_experiment(experiment: Experiment) -> Json:
     ]
     baseline = statistics.rate(list(map(fmean, levels.values())))
     tasks = counted(len(levels), "task")
-    stability = f"With nothing changed, reruns are right {baseline.value:.0%} of the time, over {tasks}."
+    share = wording.level(baseline.value, "correct")
+    stability = f"With nothing changed, reruns are right {share} of the time, over {tasks}."
     return _NOTHING | {
         "baseline": _level(baseline) | {"tasks": len(levels)},
         "members": members,
