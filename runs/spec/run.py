@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
-    ConfigDict,
     Field,
     SerializerFunctionWrapHandler,
     ValidationInfo,
@@ -18,12 +17,11 @@ from pydantic import (
 
 from boards.decisions import PLURALITY
 from boards.rules import Caps
-from boards.votes import VoteRule, is_mathematics, normalise_answer, pattern_problem
+from boards.votes import VoteRule, is_mathematics, pattern_problem
 from runs.spec.confinement import Confinement, Paths, Patterns
 from runs.spec.design_rules import prompt_problems
 from runs.spec.errors import Problem, SpecError, suggest, validated
 from runs.spec.field_types import (
-    Answer,
     DecisionRule,
     Duration,
     Key,
@@ -34,12 +32,12 @@ from runs.spec.field_types import (
     TaskValue,
     Text,
     as_typed,
-    positive_count,
 )
 from runs.spec.harness import HARNESS_MODES, Initiation, Policy, Routing, Termination
-from runs.spec.members import AnyMember, MemberSpec, ModelChoice, Prompts
+from runs.spec.members import AnyMember, MemberSpec, Prompts
 from runs.spec.modes import DESIGN_FIELDS, POLICY_FIELDS, Mode, mode_named, modes_with_field
 from runs.spec.rules import conflicts_in
+from runs.spec.run_tables import FrozenTable, JudgeSpec, Limits, VoteSpec
 from runs.spec.shorthand import written_out
 from runs.spec.task_values import with_own_task
 from runs.spec.until import Until, parse_duration, parse_until
@@ -54,58 +52,7 @@ _STORED_IF_GIVEN = (*DESIGN_FIELDS, "decide", "edition", "task", "uses_gold")
 _SHAPE_ONLY = {"shape_only": True}
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-
-class VoteSpec(_Table):
-    options: Annotated[list[Answer], Field(min_length=1, max_length=1000)] | None = None
-    aliases: Annotated[list[Text], Field(max_length=1000)] | None = None
-    """Another name for each option, such as the text of each lettered choice."""
-    type: Literal["text", "number", "math"] = "text"
-    gold: Answer | None = None
-    read: Literal["first-line", "last-line", "answer", "boxed", "letter"] | None = None
-    """Where a post's vote is. A stored spec without it is read by its first line."""
-    pattern: Annotated[str, Field(min_length=1, max_length=1000)] | None = None
-
-    @model_validator(mode="after")
-    def _an_alias_for_each_option(self) -> Self:
-        if self.aliases and len(self.aliases) != len(self.options or ()):
-            raise ValueError("needs as many aliases as options, in the same order")
-        return self
-
-    def rule(self, edition: int) -> VoteRule:
-        options, aliases = tuple(self.options or ()), tuple(self.aliases or ())
-        return VoteRule(self.type, options, aliases, self.read or "first-line", self.pattern, reader=edition)
-
-    def normalise(self, answer: str, edition: int) -> str | None:
-        return normalise_answer(answer, VoteRule(type=self.type, reader=edition))
-
-
-class Limits(_Table):
-    max_posts: Positive | None = None
-    max_post_chars: Positive | None = None
-    max_posts_per_member: Positive | None = None
-    max_refusals: Positive | None = None
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _never_unlimited(cls, value: object) -> int:
-        return positive_count(value)
-
-    @model_serializer(mode="wrap")
-    def _only_those_set(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        # A return type would replace the fields in the JSON schema.
-        return {field: value for field, value in dump(self).items() if value is not None}
-
-
-class JudgeSpec(ModelChoice):
-    """A model that verifies a goal run, with a fresh context each time."""
-
-    criteria: Text = ""
-
-
-class RunSpec(_Table):
+class RunSpec(FrozenTable):
     name: Annotated[Text, Field(max_length=200)] = ""
     mode: ModeName = "swarm"
     goal: Text = ""

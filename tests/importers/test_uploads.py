@@ -33,7 +33,7 @@ def worked():
 
 
 def test_an_upload_waits_for_a_worker_and_leaves_no_copy_behind(user, make_user, monkeypatch):
-    monkeypatch.setattr(uploads, "_PIECE", 100)
+    monkeypatch.setattr(uploads, "PIECE_BYTES", 100)
     reply = send(user, file("log.jsonl", samples.BUS), file("log.jsonl", samples.BOARD_EVENTS), file("e", ""))
     path = f"/imports/{reply.json()['id']}"
     assert (reply.status_code, reply.json()["status"]) == (202, "queued")
