@@ -1,6 +1,6 @@
 """Three real models argue under `swarmboard run`, watched in Chromium through a separate `serve`.
 
-Its name keeps it out of the suite. Start the model server of docs/members.md, then ask for it:
+Its name keeps it out of the suite. Start the model server of docs/run-a-study.md, then ask for it:
 
     uv run pytest -s tests/members/real_model.py
 

@@ -37,7 +37,7 @@ def test_the_members_take_their_turns(models, tmp_path, monkeypatch):
 
 @pytest.mark.django_db
 def test_the_swarm_ends_as_the_page_says():
-    swarm, open_run = tables("swarms")
+    (swarm,), (open_run,) = tables("swarms"), tables("open-runs")
     run = finished_run(*swarm.pop("members"), **swarm)
 
     assert f"`{outcome_sentence(run, vote_history(run))}`" in page("swarms")
@@ -55,10 +55,8 @@ def test_votes_are_read_as_the_page_says():
 
 
 def test_the_operators_files_are_valid():
-    assert [list(parse_operator(table).commands) for table in tables("configuration")] == [
-        ["coder"],
-        ["boxed"],
-    ]
+    files = [*tables("configuration"), tables("sandbox")[-1], *tables("host-for-a-team")]
+    assert [list(parse_operator(table).commands) for table in files] == [["coder"], ["boxed"], []]
 
 
 def test_the_local_model_example_needs_no_key():
