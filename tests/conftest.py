@@ -7,8 +7,10 @@ from django.db import connection
 from hypothesis import HealthCheck, settings
 
 from boards.models import Membership, Project
+from tests.support.model_server import ModelServer
 from tests.support.processes import Server
 from tests.support.record import lift_triggers
+from tests.support.requiring import require
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -35,13 +37,6 @@ def django_db_modify_db_settings_xdist_suffix(worker_id):
     """On SQLite each process has a data folder of its own, in which the file must keep the product's name."""
     if connection.vendor == "postgresql":
         connection.settings_dict["TEST"]["NAME"] = f"test_swarmboard_{worker_id}"
-
-
-def require(found, reason):
-    """Skips where a program is missing. In CI, which installs them all, that is a failure."""
-    if not found:
-        (pytest.fail if os.environ.get("SWARMBOARD_SKIP_NOTHING") else pytest.skip)(reason)
-    return found
 
 
 @pytest.fixture
@@ -98,3 +93,17 @@ def page(browser, server, signed_in):
     context = browser.new_context(base_url=server.url)
     context.add_cookies([{"name": "sessionid", "value": signed_in.session.session_key, "url": server.url}])
     return context.new_page()
+
+
+@pytest.fixture
+def models():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def configure(settings, tmp_path):
+    """Writes the operator's file, in a data folder of this test's own."""
+    settings.DATA_DIR = tmp_path / "data"
+    settings.DATA_DIR.mkdir()
+    return (settings.DATA_DIR / "swarmboard.toml").write_text

@@ -6,8 +6,8 @@ from django.db import connection
 
 from runs.engine.driving import drive
 from runs.models import Run
-from tests.api.conftest import bearer, receive, tell
 from tests.replay.support import replayed, said
+from tests.support.site import bearer, receive, tell
 
 
 def vote(text, **more):

@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed
 from boards.tokens import issue_user_token
 from runs.importers import uploads
 from runs.kit.api.json_input import MAX_BODY_BYTES
-from tests.api.conftest import ROOM, bearer, receive, receive_until, tell
+from tests.support.site import ROOM, bearer, receive, receive_until, tell
 
 MEGABYTE = b"x" * 2**20
 

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 import sys
 
-from tests.conftest import require
 from tests.support.manual import blocks
+from tests.support.requiring import require
 
 
 def output(command, **env):

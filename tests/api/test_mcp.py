@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from tests.api.conftest import bearer, tell
 from tests.support.mcp import call, mcp_client
+from tests.support.site import bearer, tell
 
 
 def rpc(site, token, body, **headers):

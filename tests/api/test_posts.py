@@ -10,8 +10,8 @@ from runs.api import post_views
 from runs.api.commits import CommitQueue
 from runs.api.models import Receipt
 from runs.models import Run
-from tests.api.conftest import ROOM, bearer, open_spec, tell
 from tests.support.api import Api
+from tests.support.site import ROOM, bearer, open_spec, tell
 
 
 @pytest.fixture

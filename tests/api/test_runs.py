@@ -5,8 +5,8 @@ from boards.models import Project
 from boards.writer import write
 from runs.audit.models import AuditEvent
 from runs.models import Run
-from tests.api.conftest import open_spec, tell
 from tests.support.api import Api
+from tests.support.site import open_spec, tell
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from boards.tokens import issue_user_token
-from tests.api.conftest import ROOM, bearer, tell
+from tests.support.site import ROOM, bearer, tell
 
 EXAMPLES = int(os.environ.get("SWARMBOARD_FUZZ_EXAMPLES", "8"))
 

@@ -9,9 +9,9 @@ from django.db import connection
 
 from runs.engine.driving import drive
 from runs.models import Run
-from tests.api.conftest import bearer, receive, tell
 from tests.support.mcp import call, mcp_client
 from tests.support.processes import eventually
+from tests.support.site import bearer, receive, tell
 
 
 class OverHttp:

@@ -12,7 +12,7 @@ from boards.wakeups import touch
 from boards.writer import write
 from runs.live.window import WINDOW_BYTES
 from runs.models import ShareLink
-from tests.api.conftest import ROOM, bearer, receive, receive_until, tell
+from tests.support.site import ROOM, bearer, receive, receive_until, tell
 
 
 def cookie(site, value, origin=None):

@@ -8,9 +8,9 @@ import pytest
 from django.db import connection
 
 from boards.handle import BoardHandle
-from tests.api.conftest import Site, receive_until, tell
-from tests.conftest import require
 from tests.support.processes import Background, Server, eventually, free_port
+from tests.support.requiring import require
+from tests.support.site import Site, receive_until, tell
 
 # With the poll out of the way, only Redis can bring a post.
 NO_POLL = """

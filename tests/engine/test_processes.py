@@ -1,12 +1,10 @@
 """Real workers and commands, killed and paused in the middle of a run."""
 
 import signal
-from datetime import timedelta
 from threading import Event
 
 import psutil
 import pytest
-from django.utils import timezone
 
 from boards.models import Token
 from boards.reading import all_posts, records
@@ -17,15 +15,10 @@ from runs.tasks import enqueue
 from tests.support.goals import audited, command, entries
 from tests.support.model_server import ModelServer
 from tests.support.processes import Background, eventually, swarmboard
-from tests.support.runs import new_run, script
+from tests.support.runs import let_the_lease_lapse, new_run, script
 
 pytestmark = pytest.mark.django_db(transaction=True)
 HANGS_ONCE = "test -e pid || { echo $$ > new; mv new pid; until test -e go; do sleep 0.05; done; }"
-
-
-def let_the_lease_lapse(run):
-    past = timezone.now() - timedelta(seconds=1)
-    Run.objects.filter(pk=run.pk).update(lease_until=past)
 
 
 def wait_until_closed(run):

@@ -13,10 +13,10 @@ from runs.experiments.freezing import freeze
 from runs.experiments.preview import preview
 from runs.experiments.reports import report
 from runs.spec.errors import SpecError
-from tests.conftest import require
 from tests.importers.samples import lines, saved
 from tests.support.experiments import finished_experiment
 from tests.support.processes import swarmboard
+from tests.support.requiring import require
 from tests.support.runs import script
 
 CASES = Path(__file__).with_name("cases")

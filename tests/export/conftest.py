@@ -2,8 +2,6 @@ import pytest
 from django.core.management import call_command
 
 from boards import state_cache
-from boards.models import Project
-from runs.importers.importing import Import
 from tests.support.goals import FAILS_ONCE
 from tests.support.runs import finished_run, script
 
@@ -20,11 +18,6 @@ def swarm(project):
 def goal_run(project):
     ann = script("ann", "DONE", "DONE")
     return finished_run(ann, mode="goal", until=["said DONE", FAILS_ONCE], termination_policy="all-agents")
-
-
-def bring(path):
-    project = Project.objects.get_or_create(slug="default", defaults={"name": "Default"})[0]
-    return Import(project).of([(path, path.name)])
 
 
 @pytest.fixture

@@ -26,9 +26,9 @@ from runs.record.verification import verify_run
 from runs.withholding.action import withhold
 from runs.withholding.subject import subject_in
 from tests.export import verifier
-from tests.export.conftest import bring
 from tests.importers import samples
 from tests.replay.support import abc, figures, replayed
+from tests.support.importing import bring
 from tests.support.processes import swarmboard_json
 from tests.support.runs import external, new_run
 

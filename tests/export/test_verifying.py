@@ -17,9 +17,9 @@ from runs.formats.files import BadFile
 from runs.importers.rescoring import rescore
 from runs.models import Run
 from tests.export import verifier
-from tests.export.conftest import bring
 from tests.importers import samples
 from tests.support.api import Api
+from tests.support.importing import bring
 from tests.support.processes import ROOT, swarmboard, swarmboard_json
 
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from tests.conftest import require
 from tests.hosting.deployment import Deployment
+from tests.support.requiring import require
 from tests.support.services import PostgreSQL, Redis, postgresql_programs
 
 

@@ -11,8 +11,8 @@ import pytest
 import yaml
 from websockets.sync.client import connect
 
-from tests.conftest import require
 from tests.support.processes import ROOT, Background, eventually, free_port
+from tests.support.requiring import require
 from tests.support.services import listening
 
 COMPOSE = yaml.safe_load((ROOT / "compose.yaml").read_text())

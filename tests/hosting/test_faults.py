@@ -10,9 +10,9 @@ from pathlib import Path
 import httpx
 import psutil
 
-from tests.conftest import require
 from tests.hosting.traffic import Traffic
 from tests.support.processes import COMMAND, eventually
+from tests.support.requiring import require
 
 
 def test_a_web_process_is_killed(either):

@@ -15,10 +15,10 @@ from runs.importers.rescoring import rescore
 from runs.kit.run_json import run_json
 from runs.models import Run
 from runs.record.verification import verify_run
-from tests.conftest import require
 from tests.importers import samples
 from tests.importers.samples import saved
 from tests.support.processes import swarmboard, swarmboard_json
+from tests.support.requiring import require
 
 PUBLIC_LOGS = Path(__file__).parents[3] / "shared" / "data"
 

@@ -5,8 +5,8 @@ import shutil
 import subprocess
 import sys
 
-from tests.conftest import require
 from tests.support.processes import ROOT, Background, Server
+from tests.support.requiring import require
 
 
 def uv(*arguments, cwd=ROOT):

@@ -5,9 +5,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.conftest import require
 from tests.journey.installing import Installed
 from tests.support.processes import ROOT, eventually
+from tests.support.requiring import require
 
 pytestmark = pytest.mark.timeout(900)
 

@@ -2,7 +2,6 @@
 
 import socket
 import time
-from importlib.util import find_spec
 
 import pytest
 
@@ -11,26 +10,12 @@ from runs.members.endpoints import find_endpoint
 from runs.members.readiness import check_ready
 from runs.spec.members import ModelChoice
 from runs.spec.run import SpecError, parse_spec
-from tests.conftest import require
 from tests.members.record import KEY, closing_error, entries, errors, everything_stored, said
+from tests.support.dialects import DIALECTS, seat
 from tests.support.model_server import DROP, HANG, LONG_OUTAGE, Fails, ModelServer, Says, in_turn
 from tests.support.runs import finished_run, script
 
 pytestmark = pytest.mark.django_db
-DIALECTS = {
-    "": "authorization",
-    "openai:": "authorization",
-    "anthropic:": "x-api-key",
-    "google:": "x-goog-api-key",
-}
-
-
-def seat(models, dialect, **fields):
-    if dialect in ("anthropic:", "google:"):
-        library = {"anthropic:": "anthropic", "google:": "google"}[dialect]
-        require(find_spec(library), f"{library} is not installed")
-        fields["base_url"] = models.origin
-    return models.member("ann", model=f"{dialect}ann", **fields)
 
 
 def test_a_model_keeps_its_context_and_gets_peers_in_one_message(models):

@@ -15,10 +15,10 @@ from runs.members.routes import route_to
 from runs.spec.run import SpecError, parse_spec
 from runs.spec.server_config import parse_operator
 from runs.spec.trust import trust_problems
-from tests.conftest import require
 from tests.members.record import KEY, closing_error, entries, errors, everything_stored, said
 from tests.support.experiments import new_experiment, worked
 from tests.support.model_server import Fails, ModelServer, Says, in_turn
+from tests.support.requiring import require
 from tests.support.runs import finished_run, script
 
 pytestmark = pytest.mark.django_db

@@ -8,7 +8,7 @@ from boards.reading import all_posts, records
 from runs.record.transcript import Transcript
 from runs.spec.calls import CALLS_WITH_TOOLS
 from tests.members.record import entries, errors, said
-from tests.members.test_model import DIALECTS, seat
+from tests.support.dialects import DIALECTS, seat
 from tests.support.model_server import Says, in_turn
 from tests.support.runs import finished_run, script
 

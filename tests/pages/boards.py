@@ -1,3 +1,5 @@
+import re
+
 from boards.writer import write
 from tests.support.runs import external, finished_run, new_run, script
 
@@ -28,3 +30,7 @@ def debate(**fields):
         script("bob", "VOTE: Go\nIt builds fast.", "RE: p1\nVOTE: Rust\nYou convinced me."),
         **{"vote": {"options": ["Rust", "Go"], "gold": "Rust"}, **fields},
     )
+
+
+def numbers(response):
+    return [int(number) for number in re.findall(r'<article class="post[^>]* id="p(\d+)"', response.text)]

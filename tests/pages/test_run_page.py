@@ -7,14 +7,10 @@ from boards.reading import all_posts
 from boards.writer import write
 from runs.engine.lifecycle import close_run
 from runs.kit.cards import EXCERPT_CHARS, render_posts
-from tests.pages.boards import chatter, debate, open_run, say
+from tests.pages.boards import chatter, debate, numbers, open_run, say
 
 pytestmark = pytest.mark.django_db
 PATHS = ["", "threads/", "votes/", "posts/p1/"]
-
-
-def numbers(response):
-    return [int(number) for number in re.findall(r'<article class="post[^>]* id="p(\d+)"', response.text)]
 
 
 @pytest.mark.parametrize("path", PATHS)

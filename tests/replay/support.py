@@ -8,7 +8,7 @@ from runs.record.verification import verify_run
 from runs.replay.planning import create_replay, plan_replay
 from runs.replay.report import Report
 from runs.withholding.subject import subject_in
-from tests.support.runs import finished_run
+from tests.support.runs import external, finished_run, new_run, script
 
 
 def quoter(name, tag=None):
@@ -54,3 +54,20 @@ def withhold(run, number):
 def echo(call):
     """A model whose every reply depends on the whole of its prompt."""
     return f"VOTE: {call.model}\n{hashlib.sha256(repr(call.messages).encode()).hexdigest()[:12]}"
+
+
+def with_an_outsider():
+    run = new_run(script("a", "VOTE: x", "VOTE: x\nAgain."), external("e"), rounds=2)
+
+    def join_in(record):
+        if record.type == "round_started":
+            with write(run.id) as board:
+                read = board.deliver("e").numbers
+                board.post("person:ada", {"kind": "tell", "text": f"Round {board.state.round}."})
+                board.take("e", f"key{board.state.round}")
+                board.post(
+                    "e", {"kind": "result", "text": f"VOTE: y\n{read}", "cites": [f"p{n}" for n in read]}
+                )
+
+    drive(run, watcher=join_in)
+    return run

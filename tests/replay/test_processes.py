@@ -11,12 +11,10 @@ from runs.engine.driving import drive
 from runs.models import Run
 from runs.replay.swaps import read_swaps
 from runs.tasks import enqueue
-from tests.engine.test_processes import let_the_lease_lapse
-from tests.replay.support import abc, echo, entries, figures, new_replay, replayed, said
-from tests.replay.test_reuse import with_an_outsider
+from tests.replay.support import abc, echo, entries, figures, new_replay, replayed, said, with_an_outsider
 from tests.support.model_server import HANG
 from tests.support.processes import Background, eventually, swarmboard_json
-from tests.support.runs import finished_run, new_run
+from tests.support.runs import finished_run, let_the_lease_lapse, new_run
 
 pytestmark = pytest.mark.django_db
 

@@ -6,16 +6,15 @@ from threading import Event
 import pytest
 
 from boards.reading import all_posts
-from boards.writer import write
 from runs.engine.driving import drive
 from runs.engine.lifecycle import close_run
 from runs.meeting import cone
 from runs.replay.lineage import stored_log
 from runs.replay.planning import plan_replay
 from runs.replay.report import Report
-from tests.replay.support import abc, echo, entries, figures, quoter, replayed, said
+from tests.replay.support import abc, echo, entries, figures, quoter, replayed, said, with_an_outsider
 from tests.support.model_server import HANG, LONG_OUTAGE, Fails, ModelServer, Says, in_turn
-from tests.support.runs import external, finished_run, new_run, script
+from tests.support.runs import finished_run, new_run, script
 
 pytestmark = pytest.mark.django_db
 both_modes = pytest.mark.parametrize("mode", ["swarm", "meeting"])
@@ -128,23 +127,6 @@ def test_a_reused_reply_loses_a_key_that_the_swapped_member_now_takes_first():
     source = finished_run(script("a", "VOTE: x"), script("b", "TAKE: k\nVOTE: y"), rounds=1)
     replay = replayed(source, {"a": {"replies": ["TAKE: k\nVOTE: x"]}})
     assert [record.member for record in entries(replay, "key")] == ["a"]
-
-
-def with_an_outsider():
-    run = new_run(script("a", "VOTE: x", "VOTE: x\nAgain."), external("e"), rounds=2)
-
-    def join_in(record):
-        if record.type == "round_started":
-            with write(run.id) as board:
-                read = board.deliver("e").numbers
-                board.post("person:ada", {"kind": "tell", "text": f"Round {board.state.round}."})
-                board.take("e", f"key{board.state.round}")
-                board.post(
-                    "e", {"kind": "result", "text": f"VOTE: y\n{read}", "cites": [f"p{n}" for n in read]}
-                )
-
-    drive(run, watcher=join_in)
-    return run
 
 
 def test_external_members_and_people_are_replayed_from_the_record():

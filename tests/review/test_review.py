@@ -8,8 +8,7 @@ from runs.review.labels import put_label
 from runs.review.mast import add_mast
 from runs.review.models import MAX_COMMENT_CHARS, Comment, Label, Labelling
 from runs.sharing.links import create_share_link
-from tests.pages.boards import chatter, debate, open_run
-from tests.pages.test_run_page import numbers
+from tests.pages.boards import chatter, debate, numbers, open_run
 from tests.support.api import Api
 
 pytestmark = pytest.mark.django_db

@@ -1,6 +1,11 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
 from boards.models import Project
 from runs.engine.driving import drive
 from runs.engine.lifecycle import create_run
+from runs.models import Run
 from runs.spec.run import parse_spec
 
 
@@ -24,3 +29,8 @@ def finished_run(*members, **fields):
     assert drive(run)
     run.refresh_from_db()
     return run
+
+
+def let_the_lease_lapse(run):
+    past = timezone.now() - timedelta(seconds=1)
+    Run.objects.filter(pk=run.pk).update(lease_until=past)

@@ -1,1 +1,0 @@
-from tests.members.conftest import configure, models  # noqa: F401

@@ -1,3 +1,0 @@
-from tests.members.conftest import configure, models
-
-__all__ = ["configure", "models"]
