@@ -119,4 +119,9 @@ def test_entries_are_paged_in_order_and_withholding_applies(api):
 def test_a_decimal_answer_keeps_its_spelling(user):
     spec = '{"mode": "open", "goal": "Which?", "vote": {"options": [3.10, 3.9], "gold": 3.10}}'
     run = Run.objects.get(pk=Api(user).post("/runs", spec).json()["id"])
-    assert run.spec_data["vote"] == {"options": ["3.10", "3.9"], "gold": "3.10", "type": "text"}
+    assert run.spec_data["vote"] == {
+        "options": ["3.10", "3.9"],
+        "gold": "3.10",
+        "type": "text",
+        "read": "last-line",
+    }

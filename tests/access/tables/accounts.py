@@ -67,7 +67,7 @@ ROUTES = [
     api("GET /account/tokens", SIGNED_IN),
     api("POST /account/tokens", SIGNED_IN, body={"name": "laptop"}),
     api("DELETE /account/tokens/{id}", OWNER, make=token),
-    api("POST /invitations/accept", SIGNED_IN, body=invitation),
+    api("POST /invitations/accept", SIGNED_IN, body=lambda world: {"url": invitation(world)["url"]}),
     api("GET /projects", SIGNED_IN),
     api("POST /projects", OPERATOR, body=PROJECT),
     api("GET /projects/{project}/people", VIEWER),
