@@ -31,6 +31,10 @@ class EntryType[Data](str):
         """Appends an entry of this type to the board."""
         return board.append(self, cast(Mapping[str, Any], data), texts, at=at)
 
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        """An import stages its entries on disk, where the name is all that they need."""
+        return str, (str(self),)
+
     def data(self, record: "Record") -> Data:
         """Returns the data of an entry of this type."""
         return cast(Data, record.data)

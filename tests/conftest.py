@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from django.core.management.commands import flush
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from boards.models import Membership, Project
 from tests.support.model_server import ModelServer
+from tests.support.operator_file import OPERATOR
 from tests.support.processes import Server
 from tests.support.record import lift_triggers
 from tests.support.requiring import require
@@ -107,3 +109,16 @@ def configure(settings, tmp_path):
     settings.DATA_DIR = tmp_path / "data"
     settings.DATA_DIR.mkdir()
     return (settings.DATA_DIR / "swarmboard.toml").write_text
+
+
+@pytest.fixture
+def operator_file(settings):
+    path = Path(settings.DATA_DIR) / "swarmboard.toml"
+    path.write_text(OPERATOR)
+    yield path
+    path.unlink()
+
+
+@pytest.fixture
+def operator(django_user_model, project):
+    return django_user_model.objects.create_superuser("root")

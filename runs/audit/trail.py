@@ -8,7 +8,7 @@ from runs.audit.models import AuditEvent
 from runs.models import Run
 
 
-def audit(
+def add_to_trail(
     action: str,
     by: AbstractBaseUser | AnonymousUser | None,
     *,

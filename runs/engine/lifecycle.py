@@ -16,7 +16,7 @@ from boards.state import BoardState
 from boards.tokens import issue_member_token
 from boards.votes import VoteRule
 from boards.writer import Writer, write, write_new
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.engine.steps import steps_of
 from runs.engine.watched_workspace import record_unfinished_changes
 from runs.models import Run
@@ -33,7 +33,7 @@ def create_run(spec: RunSpec, project: Project, *, by: User | None = None, trust
     """Stores a run without starting it: hand it to `runs.tasks.enqueue` or `runs.engine.driving.drive`."""
     with creating_run(spec, project, by=by, trusted=trusted) as (run, _):
         external = [member.name for member in spec.members if member.declared.external]
-        audit("run_started", by, run=run, tokens_for=external)
+        add_to_trail("run_started", by, run=run, tokens_for=external)
         return run
 
 

@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 
 from boards.models import Project
 from boards.text import counted, listed
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.engine import leases
 from runs.experiments import claims
 from runs.experiments.attempts import cells_to_redo, reopen_cells
@@ -106,7 +106,7 @@ def store_experiment(plan: Plan, project: Project, by: User | None, trusted: boo
             for position, place in enumerate(design.places())
         )
         Cell.objects.bulk_create(cells, batch_size=1000)
-        audit("experiment_started", by, project=project, experiment=experiment.id)
+        add_to_trail("experiment_started", by, project=project, experiment=experiment.id)
     return experiment
 
 
@@ -114,7 +114,7 @@ def store_experiment(plan: Plan, project: Project, by: User | None, trusted: boo
 def stop(experiment: Experiment, *, by: User | None = None) -> None:
     """Runs under way go on to their end, and whoever works on them then settles the experiment."""
     claims.halt(experiment, Experiment.StopReason.OWNER)
-    audit("experiment_stopped", by, project=experiment.project, experiment=experiment.id)
+    add_to_trail("experiment_stopped", by, project=experiment.project, experiment=experiment.id)
     if not claims.held_cells().filter(experiment=experiment).exists():
         mark_ended(experiment)
     experiment.refresh_from_db()
@@ -154,7 +154,9 @@ def resume(
         row = Experiment.objects.filter(pk=experiment.pk)
         row.update(status="running", **budget_fields(budget), **afresh, **limits)
         amounts: dict[str, Any] = budget_fields(budget)
-        audit("experiment_resumed", by, project=experiment.project, experiment=experiment.id, **amounts)
+        add_to_trail(
+            "experiment_resumed", by, project=experiment.project, experiment=experiment.id, **amounts
+        )
     experiment.refresh_from_db()
 
 

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.http import FileResponse
 
 from boards.posts import Head
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.experiments.models import Experiment
 from runs.export.experiment import write_experiment
 from runs.export.writing import write_run
@@ -18,10 +18,10 @@ from runs.models import Run
 def export(subject: Run | Experiment, folder: Path, by: User | None = None) -> Head:
     if isinstance(subject, Run):
         head = write_run(subject, folder)
-        audit("export", by, run=subject, head=head.hash)
+        add_to_trail("export", by, run=subject, head=head.hash)
     else:
         head = write_experiment(subject, folder)
-        audit("export", by, project=subject.project, experiment=subject.id, head=head.hash)
+        add_to_trail("export", by, project=subject.project, experiment=subject.id, head=head.hash)
     return head
 
 

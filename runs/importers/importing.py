@@ -13,7 +13,7 @@ from boards.chain import checked
 from boards.models import Project
 from boards.text import storable
 from boards.verification import verdict_on
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.export.checking import is_experiment_export, verify_export
 from runs.export.derived import EPISODE
 from runs.export.log import LOG, sealed_in
@@ -125,7 +125,7 @@ class Import:
         result = self._restore(unit) if is_export else self._import_log(unit)
         self._files.append(result.as_json())
         if result.added:
-            audit("import", self.by, project=self.project, path=result.path, runs=result.added)
+            add_to_trail("import", self.by, project=self.project, path=result.path, runs=result.added)
         return None
 
     def _restore(self, unit: Unit) -> FileResult:

@@ -10,7 +10,7 @@ from boards import entry_types
 from boards.reading import records
 from boards.text import counted
 from boards.wakeups import touch
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.experiments.imported import remeasure
 from runs.importers.grouping import experiment_of
 from runs.importers.growth import files_with, runs_of
@@ -51,7 +51,7 @@ def rescore(run: Run, extractor: str, by: User | None, *, whole_file: bool) -> l
 
 def rescore_all(runs: list[Run], extractor: str, by: User | None, *, asked_of: Run) -> list[Run]:
     write_in_turns(Step(partial(_store, each, *_scored(each, extractor)), OPENING_A_RUN, 1) for each in runs)
-    audit("rescore", by, run=asked_of, extractor=extractor, runs=len(runs))
+    add_to_trail("rescore", by, run=asked_of, extractor=extractor, runs=len(runs))
     # A file that had no votes when it came in gets its report now.
     for file in files_with(asked_of).filter(complete=True).exclude(format=EXPORT):
         experiment_of(file, runs_of(file))

@@ -13,7 +13,7 @@ from django.db import OperationalError, transaction
 from boards.database import prepare_database
 from boards.models import Project
 from boards.text import listed, quoted
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.models import Run
 from runs.spec.errors import SpecError
 
@@ -102,7 +102,7 @@ def project_named(slug: str, *, create: bool = False) -> Project:
     with transaction.atomic():
         project, is_new = Project.objects.get_or_create(slug=slug, defaults={"name": slug.capitalize()})
         if is_new:
-            audit("project_created", None, project=project)
+            add_to_trail("project_created", None, project=project)
     return project
 
 

@@ -9,7 +9,7 @@ from rich.console import Console
 from boards.chain import Record
 from boards.reading import records
 from boards.writer import Superseded
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.engine.driving import drive
 from runs.engine.lifecycle import close_run, create_run, external_tokens
 from runs.kit.commands import project_named
@@ -62,7 +62,7 @@ def _see_through(run: Run, show: _Printer, stop: Event) -> None:
         if stop.is_set():
             with transaction.atomic():
                 close_run(run)
-                audit("run_closed", None, run=run)
+                add_to_trail("run_closed", None, run=run)
         else:
             try:
                 drive(run, watcher=show, stop=stop, only_if_free=True)

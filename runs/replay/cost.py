@@ -12,7 +12,7 @@ from boards.reading import records
 from boards.text import counted
 from runs.models import Run
 from runs.replay.source import WHOLE_ENDINGS
-from runs.replay.terms import Seat, Terms
+from runs.replay.terms import MemberTable, Terms
 from runs.spec.calls import most_calls_a_turn, most_turns
 from runs.spec.members import SPEC_OF_KIND, kind_of
 
@@ -21,7 +21,7 @@ from runs.spec.members import SPEC_OF_KIND, kind_of
 class Stint:
     """Rounds in a row in which a member, as it then is, may have to be asked anew."""
 
-    seat: Seat
+    seat: MemberTable
     first_round: int
     turns: int
     calls_a_turn: int
@@ -60,7 +60,7 @@ class Cost:
         return f"Up to {counted(self.calls, 'call')}{retries}."
 
 
-def stints_of(source: Run, seats: Iterable[Seat], terms: Terms) -> Iterator[Stint]:
+def stints_of(source: Run, seats: Iterable[MemberTable], terms: Terms) -> Iterator[Stint]:
     if terms.exact:
         return
     first, last_round = terms.from_round, source.spec_data["rounds"]

@@ -11,7 +11,7 @@ from boards.reading import posts_numbered, records
 from boards.text import listed, quoted, storable
 from boards.votes import VoteRule, has_vote_line
 from runs.models import Run
-from runs.replay.terms import Edit, Seat, Terms
+from runs.replay.terms import Edit, MemberTable, Terms
 from runs.spec.errors import Problem, SpecError
 
 COMMAND_LINE = f"{PERSON_PREFIX}(command line)"
@@ -55,7 +55,7 @@ def terms_for(source: Run, asked: Intervention, from_round: int | None) -> Terms
     return replace(terms, edit=Edit(_new_text(source, asked.text) if asked.rewrite else None, asked.by))
 
 
-def with_muting(seat: Seat, terms: Terms, last_round: int) -> Seat:
+def with_muting(seat: MemberTable, terms: Terms, last_round: int) -> MemberTable:
     if seat["name"] not in terms.muted:
         return seat
     rounds = {*seat.get("muted", ()), *range(terms.from_round, last_round + 1)}

@@ -16,7 +16,7 @@ from boards.posts import RUNNER
 from boards.reading import posts_numbered
 from boards.text import counted, listed
 from boards.writer import Writer
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.engine.lifecycle import creating_run
 from runs.engine.turn_source import marking
 from runs.members.build import Unusable, build_member
@@ -26,7 +26,7 @@ from runs.replay.cost import Cost, Stint, stints_of
 from runs.replay.interventions import Intervention, terms_for, with_muting
 from runs.replay.models import Replay, terms_of
 from runs.replay.swaps import Changes, check_names, swapped_seat, with_task_values
-from runs.replay.terms import EarlierSeat, Seat, Swap, Terms
+from runs.replay.terms import EarlierSeat, MemberTable, Swap, Terms
 from runs.replay.trust import adopted, needs_command_line, resolved, untrusted_in
 from runs.replay.withheld import scripts_in_terms, scripts_withheld, withheld_fields, withhold_as_source_does
 from runs.spec.design_rules import prompt_problems
@@ -130,7 +130,7 @@ def check_source(source: Run) -> None:
 def create_replay(plan: Plan, *, by: User | None = None) -> Run:
     """Stores the replay without starting it, as `create_run` does."""
     with creating_replay(plan, by=by) as (run, _):
-        audit("run_replayed", by, run=run, source=plan.source.id)
+        add_to_trail("run_replayed", by, run=run, source=plan.source.id)
     return run
 
 
@@ -217,11 +217,11 @@ def _keep_seed_withheld(board: Writer, source: Run) -> None:
 
 def _recast(
     source: Run, changes: Changes, asked: Terms, adopting: Collection[str] = ()
-) -> tuple[list[Seat], Terms]:
+) -> tuple[list[MemberTable], Terms]:
     """The source may be a fork itself, so a swap applies to each seat that a member has from then on."""
     from_round = asked.from_round
     old, operator = terms_of(source.id), load_operator()
-    seats: list[Seat] = []
+    seats: list[MemberTable] = []
     swaps: dict[tuple[str, str], Swap] = {}
     earlier: list[EarlierSeat] = []
     for last in source.spec_data["members"]:
@@ -243,13 +243,13 @@ def _recast(
     return seats, replace(asked, swaps=in_order, earlier=tuple(earlier))
 
 
-def _differences(before: Seat, after: Seat) -> Iterator[Swap]:
+def _differences(before: MemberTable, after: MemberTable) -> Iterator[Swap]:
     for field in {**before, **after}:
         if before.get(field) != after.get(field):
             yield Swap(before["name"], field, _described(before, field), _described(after, field))
 
 
-def _described(seat: Seat, field: str) -> Any:
+def _described(seat: MemberTable, field: str) -> Any:
     """A script's replies are only counted, as one of them may be a post that is withheld."""
     value = seat.get(field)
     return f"{len(value)} in all" if field in ("replies", "arguments") and value is not None else value

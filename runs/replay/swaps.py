@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from boards.text import listed, quoted, storable_json
 from runs.members.endpoints import split_name
-from runs.replay.terms import Seat
+from runs.replay.terms import MemberTable
 from runs.spec.errors import Problem, SpecError, problems_in, suggest
 from runs.spec.members import SERVER_FIELDS, SPEC_OF_KIND, MemberSpec
 from runs.spec.task_values import with_own_task
@@ -96,7 +96,7 @@ def _is_text(field: str, value: object) -> bool:
     return isinstance(texts, list) and all(isinstance(text, str) for text in texts)
 
 
-def _prompts(seat: Seat, fields: Mapping[str, Any]) -> dict[str, Any] | None:
+def _prompts(seat: MemberTable, fields: Mapping[str, Any]) -> dict[str, Any] | None:
     """Returns the member's templates after a swap, which may name the whole table or one of them."""
     table = fields.get("prompts", seat.get("prompts")) or {}
     if not isinstance(table, dict):
@@ -107,7 +107,9 @@ def _prompts(seat: Seat, fields: Mapping[str, Any]) -> dict[str, Any] | None:
     return {name: template for name, template in (table | single).items() if template is not None} or None
 
 
-def swapped_seat(seat: Seat, fields: Mapping[str, Any], operator_models: Collection[str]) -> Seat:
+def swapped_seat(
+    seat: MemberTable, fields: Mapping[str, Any], operator_models: Collection[str]
+) -> MemberTable:
     name = seat["name"]
     kind = fields.get("kind") or ("model" if fields.get("model") else seat["kind"])
     if "name" in fields:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from boards.posts import post_id
 from runs.spec.errors import Problem, SpecError
 
-type Seat = Mapping[str, Any]
+type MemberTable = Mapping[str, Any]
 """A `[[members]]` table."""
 
 
@@ -25,7 +25,7 @@ class EarlierSeat:
     """Who a member was before a fork changed it. The run's spec says who it was last."""
 
     before_round: int
-    seat: Seat
+    seat: MemberTable
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +76,7 @@ class Terms:
         before_the_post = self.from_post is not None and round == self.from_round and cursor < self.from_post
         return before_the_post or self.keeps(round)
 
-    def seat_in(self, round: int, last: Seat) -> Seat:
+    def seat_in(self, round: int, last: MemberTable) -> MemberTable:
         its_own = (each for each in self.earlier if each.seat["name"] == last["name"])
         return next((each.seat for each in its_own if round < each.before_round), last)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from runs.replay.terms import Seat
+from runs.replay.terms import MemberTable
 from runs.spec.errors import Problem, SpecError
 from runs.spec.members import SERVER_FIELDS, MemberSpec, ModelChoice, kind_of
 from runs.spec.run import RunSpec
@@ -22,7 +22,7 @@ def untrusted_in(spec: RunSpec, member: MemberSpec) -> list[Problem]:
     return []
 
 
-def adopted(seat: Seat, operator: Operator) -> Seat:
+def adopted(seat: MemberTable, operator: Operator) -> MemberTable:
     """The seat under the operator's name for the same model on the same server, if there is one."""
     if kind_of(seat).calls_model and (seat["model"] not in operator.models or "base_url" in seat):
         for name, defined in operator.models.items():
@@ -33,7 +33,7 @@ def adopted(seat: Seat, operator: Operator) -> Seat:
     return seat
 
 
-def resolved(seat: Seat, operator: Operator) -> Seat:
+def resolved(seat: MemberTable, operator: Operator) -> MemberTable:
     """The seat with the sampling settings that the operator's definition adds to its own."""
     defined: ModelChoice | None = operator.models.get(seat.get("model", ""))
     return {**defined.sampling(), **seat} if defined and "base_url" not in seat else seat
@@ -43,7 +43,7 @@ def _server(url: str | None) -> str:
     return (url or "").rstrip("/")
 
 
-def needs_command_line(seat: Seat, problems: Iterable[Problem]) -> Problem:
+def needs_command_line(seat: MemberTable, problems: Iterable[Problem]) -> Problem:
     """Says what to do about a member that the source brought and that this replay would have to call."""
     name, kind = seat["name"], kind_of(seat)
     elsewhere = "run this replay from the command line"

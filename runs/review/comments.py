@@ -13,7 +13,7 @@ from boards.posts import post_number
 from boards.text import quoted, storable
 from boards.wakeups import touch
 from runs.access import may
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.kit.notes import WHOLE_RUN
 from runs.models import Run
 from runs.review.models import MAX_COMMENT_CHARS, Comment
@@ -82,7 +82,7 @@ def delete_comment(comment: Comment, *, by: User) -> None:
     if comment.author != by:
         if not may(by, run.project, Role.ADMIN):
             raise PermissionDenied("Only its author or a project admin can delete a comment.")
-        audit("comment_deleted", by, run=run, author=comment.author.username, post=comment.post_id)
+        add_to_trail("comment_deleted", by, run=run, author=comment.author.username, post=comment.post_id)
     touch(run.id)
     Comment.objects.filter(pk=comment.pk).update(text="")
     for id in filter(None, (comment.pk, comment.thread_id)):

@@ -21,7 +21,7 @@ from boards.posts import Posted
 from boards.reading import all_posts, posts_between
 from boards.text import quoted
 from runs.access import Person, may, projects_for, require
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.review import labels
 from runs.review.models import Answer, Item, Label, Labelling, Queue, Reviewer, Scope
 from runs.review.population import ended_runs, places_in
@@ -93,7 +93,7 @@ def create_queue(
         Item(queue=queue, position=position, run_id=place.run, post=place.post)
         for position, place in enumerate(drawn, 1)
     )
-    audit("queue_created", by, project=project, queue=queue.pk)
+    add_to_trail("queue_created", by, project=project, queue=queue.pk)
     labels.note_change(frame)
     return queue
 
@@ -206,7 +206,7 @@ def _close(queue: Queue, by: User) -> None:
             update_fields=replaced,
             unique_fields=["run", "post", "label", "author", "settles"],
         )
-    audit("queue_closed", by, project=queue.project, queue=queue.pk)
+    add_to_trail("queue_closed", by, project=queue.project, queue=queue.pk)
     labels.note_change(queue.frame)
 
 

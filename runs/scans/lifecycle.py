@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import F
 
 from boards.models import Project
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.engine import leases
 from runs.members.build import Unusable, build_member
 from runs.members.prices import price_of
@@ -120,7 +120,7 @@ def create_scan(plan: Plan, *, by: User | None, queued: bool) -> Scan:
     # In random order, so that what a scan has read when its budget ends is not just one kind of run.
     places = random.Random(scan.pk).sample(plan.places, scan.size) if spec.model else plan.places
     Result.objects.bulk_create((_first_result(scan, place, plan) for place in places), batch_size=2000)
-    audit("scan_started", by, project=plan.project, scan=scan.pk)
+    add_to_trail("scan_started", by, project=plan.project, scan=scan.pk)
     return scan
 
 
@@ -145,7 +145,7 @@ def _label_for(name: str, project: Project) -> Label:
 def stop(scan: Scan, *, by: User | None) -> None:
     if locked(scan).running:
         mark_ended(scan, Scan.StopReason.OWNER)
-        audit("scan_stopped", by, project=scan.project, scan=scan.pk)
+        add_to_trail("scan_stopped", by, project=scan.project, scan=scan.pk)
 
 
 @transaction.atomic
@@ -161,7 +161,7 @@ def resume(scan: Scan, budget: Budget | None = None, *, by: User | None, queued:
     scan.results.filter(state=State.FAILED).update(state=State.PENDING, reason="")
     more = budget_fields(budget) if budget else {}
     row.update(status=Scan.Status.RUNNING, stop_reason="", error="", queued=queued, **more)
-    audit("scan_resumed", by, project=scan.project, scan=scan.pk)
+    add_to_trail("scan_resumed", by, project=scan.project, scan=scan.pk)
     scan.refresh_from_db()
 
 

@@ -9,7 +9,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from boards.tokens import digest, new_secret
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.models import Run, ShareLink
 from runs.system.address import public_url
 
@@ -27,7 +27,7 @@ def create_share_link(
 ) -> tuple[ShareLink, str]:
     secret, expiry = new_secret(), timezone.now() + timedelta(days=days)
     link = run.share_links.create(digest=digest(secret), expires_at=expiry, label=label, created_by=by)
-    audit("share_link_created", by, run=run, link=link.pk, label=label, days=days)
+    add_to_trail("share_link_created", by, run=run, link=link.pk, label=label, days=days)
     return link, secret
 
 
@@ -39,4 +39,4 @@ def share_url(run: Run, secret: str) -> str:
 def revoke_share_link(run: Run, link_id: int, *, by: User) -> None:
     if not run.share_links.filter(pk=link_id).end():
         raise Http404("There is no such share link.")
-    audit("share_link_revoked", by, run=run, link=link_id)
+    add_to_trail("share_link_revoked", by, run=run, link=link_id)

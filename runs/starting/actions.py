@@ -9,7 +9,7 @@ from boards.models import Project
 from boards.posts import PERSON_PREFIX, Outcome
 from boards.writer import write
 from runs.access import Person, projects_to_add_to, require_not_archived
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.engine.lifecycle import close_on, create_run, external_tokens
 from runs.engine.posting import Poster
 from runs.members.confining import check_confinable
@@ -49,7 +49,7 @@ def close_as_owner(run: Run, *, by: User) -> None:
     with write(run.id) as board:
         if not board.state.closed:
             close_on(board, run, "owner", by=by.username)
-            audit("run_closed", by, run=run)
+            add_to_trail("run_closed", by, run=run)
     run.refresh_from_db()
 
 

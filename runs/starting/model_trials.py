@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.engine.jobs import Job, Jobs
 from runs.members.base import Context, Message, Reply, TurnError
 from runs.spec.errors import SpecError
@@ -41,7 +41,7 @@ def models_page(request: HttpRequest) -> HttpResponse:
     if name := request.POST.get("model"):
         if name not in models:
             raise Http404("There is no such model.")
-        audit("model_tried", request.user, model=name)
+        add_to_trail("model_tried", request.user, model=name)
         trial = try_model(name)
     return render(request, "starting/models.html", {"models": models, "trial": trial, "question": QUESTION})
 

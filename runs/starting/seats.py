@@ -11,7 +11,7 @@ from django.utils import timezone
 from boards.models import Board, Token
 from boards.posts import Refusal
 from boards.tokens import issue_member_token
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.models import Run
 from runs.modes.open.seating import add_seat
 from runs.spec.members import kind_of
@@ -45,14 +45,14 @@ def external_seats(run: Run) -> list[ExternalSeat]:
 def seat_member(run: Run, name: str, *, by: User) -> str | Refusal:
     secret = add_seat(run, name, load_operator().ceilings.max_members, by=by)
     if isinstance(secret, str):
-        audit("token_created", by, run=run, member=name)
+        add_to_trail("token_created", by, run=run, member=name)
     return secret
 
 
 @transaction.atomic
 def replace_token(run: Run, member: str, *, by: User) -> str:
     revoke_token(run, member, by=by)
-    audit("token_created", by, run=run, member=member)
+    add_to_trail("token_created", by, run=run, member=member)
     return issue_member_token(run.id, member, by)
 
 
@@ -65,4 +65,4 @@ def revoke_token(run: Run, member: str, *, by: User) -> None:
     if Token.objects.filter(board_id=run.id, member=member, revoked_at=None).update(
         revoked_at=timezone.now()
     ):
-        audit("token_revoked", by, run=run, member=member)
+        add_to_trail("token_revoked", by, run=run, member=member)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from boards.models import Project, Role
 from boards.tokens import digest, new_secret
 from runs.access import may
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.system.address import public_url
 from runs.traces.models import IngestToken
 
@@ -52,7 +52,7 @@ def revocable_by(user: User, project: Project) -> QuerySet[IngestToken]:
 def create_token(project: Project, name: str, *, by: User) -> tuple[IngestToken, str]:
     secret = new_secret(PREFIX)
     token = project.ingest_tokens.create(digest=digest(secret), name=name, created_by=by)
-    audit("ingest_token_created", by, project=project, token=token.pk, name=name)
+    add_to_trail("ingest_token_created", by, project=project, token=token.pk, name=name)
     return token, secret
 
 
@@ -62,7 +62,7 @@ def revoke_token(project: Project, token_id: int, *, by: User) -> None:
     if not token.exists():
         raise Http404("There is no such ingest token that you may revoke.")
     token.update(revoked_at=timezone.now())
-    audit("ingest_token_revoked", by, project=project, token=token_id)
+    add_to_trail("ingest_token_revoked", by, project=project, token=token_id)
 
 
 def end_ingest_tokens(project: Project, user: User) -> None:

@@ -15,7 +15,7 @@ from boards.models import Role
 from boards.reading import records
 from boards.writer import write
 from runs.access import require, run_for
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.experiments.access import experiment_for
 from runs.experiments.models import Experiment
 from runs.models import Run
@@ -103,7 +103,7 @@ class _Wanted:
             if paths := design.with_repeats(chosen & design.details.keys()):
                 self._withhold_in_design(design, paths)
                 fields = sorted(paths)
-                audit(
+                add_to_trail(
                     "withheld",
                     by,
                     project=design.project,
@@ -116,7 +116,7 @@ class _Wanted:
         for run in sorted(self.runs, key=lambda run: run.id):
             with write(run.id) as board:
                 if seqs := withhold_in(run, board, self.runs[run], by=by.username, reason=reason):
-                    audit("withheld", by, run=run, seqs=seqs, reason=reason)
+                    add_to_trail("withheld", by, run=run, seqs=seqs, reason=reason)
                     done.entries[run.id] = seqs
         return done
 

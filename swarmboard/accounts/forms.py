@@ -8,7 +8,7 @@ from django.db import transaction
 from django.http import HttpRequest
 
 from boards.models import Role
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from swarmboard.accounts.users import cancel_sign_in_links, check_username
 
 PASSWORD_HELP = "At least 8 characters, not all digits, and neither a common password nor like your username."
@@ -78,6 +78,6 @@ class PasswordForm(SetPasswordForm):  # type: ignore[type-arg]
 
     @transaction.atomic
     def save(self, commit: bool = True) -> Any:
-        audit("password_set", self.user)
+        add_to_trail("password_set", self.user)
         cancel_sign_in_links(self.user.sign_in_links.all(), by=self.user)
         return super().save(commit)

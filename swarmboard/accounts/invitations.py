@@ -12,7 +12,7 @@ from django.utils import timezone
 from boards.models import Project, Role
 from boards.tokens import digest, new_secret
 from runs.access import may
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.system.address import public_url
 from swarmboard.accounts.models import Invitation
 from swarmboard.accounts.roles import set_role
@@ -32,7 +32,7 @@ def invite(project: Project, role: str, label: str = "", *, by: User) -> tuple[I
     invitation = project.invitations.create(
         digest=digest(secret), expires_at=expiry, role=role, label=label, created_by=by
     )
-    audit("invitation_created", by, project=project, invitation=invitation.pk, role=role, label=label)
+    add_to_trail("invitation_created", by, project=project, invitation=invitation.pk, role=role, label=label)
     return invitation, public_url() + reverse("invitation", args=[secret])
 
 
@@ -40,7 +40,7 @@ def invite(project: Project, role: str, label: str = "", *, by: User) -> tuple[I
 def revoke_invitation(project: Project, invitation_id: int, *, by: User) -> None:
     if not project.invitations.filter(pk=invitation_id).end():
         raise Http404(ENDED)
-    audit("invitation_revoked", by, project=project, invitation=invitation_id)
+    add_to_trail("invitation_revoked", by, project=project, invitation=invitation_id)
 
 
 def find_invitation(secret: str) -> Invitation:
@@ -58,5 +58,5 @@ def accept(invitation: Invitation, user: User) -> None:
         return
     if not project.invitations.filter(pk=invitation.pk).end():
         raise Http404(ENDED)
-    audit("invitation_accepted", user, project=project, invitation=invitation.pk)
+    add_to_trail("invitation_accepted", user, project=project, invitation=invitation.pk)
     set_role(project, user, role, by=invitation.created_by)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from boards.models import Membership, Project, Role, Token
 from boards.text import storable
 from runs.access import may, projects_for, require
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.models import ShareLink
 from runs.traces.tokens import end_ingest_tokens
 from swarmboard.accounts.seat_tokens import end_seat_tokens
@@ -28,7 +28,7 @@ def create_project(slug: str, name: str, *, by: User) -> Project:
     twin = Project.objects.filter(slug__iexact=slug).exclude(pk=project.pk).first()
     if taken := twin if new else project:
         raise ValidationError({"slug": f"There is already a project {taken.slug}. Choose another."})
-    audit("project_created", by, project=project)
+    add_to_trail("project_created", by, project=project)
     set_role(project, by, Role.ADMIN, by=by)
     return project
 
@@ -39,11 +39,11 @@ def change_project(
 ) -> None:
     """Renames, archives or restores it. The slug stays, as addresses and scripts hold it."""
     if name is not None and name != project.name:
-        audit("project_renamed", by, project=project, before=project.name, after=name)
+        add_to_trail("project_renamed", by, project=project, before=project.name, after=name)
         project.name = name
         project.save(update_fields=["name"])
     if archived is not None and archived != bool(project.archived_at):
-        audit("project_archived" if archived else "project_restored", by, project=project)
+        add_to_trail("project_archived" if archived else "project_restored", by, project=project)
         project.archived_at = timezone.now() if archived else None
         project.save(update_fields=["archived_at"])
 
@@ -65,7 +65,7 @@ def set_role(project: Project, user: User, role: Role | None, *, by: User | None
         project.memberships.filter(user=user).delete()
     else:
         Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
-    audit("role_changed", by, project=project, user=user.username, before=before, after=role)
+    add_to_trail("role_changed", by, project=project, user=user.username, before=before, after=role)
     return end_access_beyond_role(project, user, by=by)
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from boards.models import Project, Token
 from boards.text import listed
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.models import Status
 
 MOST_LISTED = 100
@@ -22,7 +22,7 @@ def end_seat_tokens(project: Project, user: User, *, by: User | None) -> list[To
     )
     runs = [(token, token.board.run) for token in tokens if token.board]
     for token, run in runs:
-        audit("token_revoked", by, run=run, member=token.member, given_to=user.username)
+        add_to_trail("token_revoked", by, run=run, member=token.member, given_to=user.username)
     return [token for token, run in runs if not run.closed]
 
 

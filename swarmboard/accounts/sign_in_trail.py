@@ -5,17 +5,17 @@ from typing import Any
 from django.contrib.auth.models import AnonymousUser, User
 from django.http import HttpRequest
 
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from swarmboard.accounts.throttling import client_address
 
 
 def signed_in(request: HttpRequest, user: User, **signal: Any) -> None:
-    audit("signed_in", user, address=client_address(request))
+    add_to_trail("signed_in", user, address=client_address(request))
 
 
 def signed_out(user: User | None, **signal: Any) -> None:
     if user:
-        audit("signed_out", user)
+        add_to_trail("signed_out", user)
 
 
 def failed(credentials: dict[str, str], request: HttpRequest | None = None, **signal: Any) -> None:
@@ -26,4 +26,4 @@ def failed(credentials: dict[str, str], request: HttpRequest | None = None, **si
         and not getattr(request, "axes_locked_out", False)
         and User.objects.filter(username=name).exists()
     ):
-        audit("sign_in_failed", AnonymousUser(), user=name, address=client_address(request))
+        add_to_trail("sign_in_failed", AnonymousUser(), user=name, address=client_address(request))

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from boards.models import Token
 from boards.tokens import digest, issue_user_token
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from swarmboard.accounts.models import TokenOrigin
 
 
@@ -22,7 +22,7 @@ def create_token(user: User, name: str, *, by: User | None, using: Token | None 
     token = Token.objects.get(digest=digest(secret))
     if using:
         TokenOrigin.objects.create(token=token, made_with=using)
-    audit("token_created", by, user=user.username, token=token.pk, name=name)
+    add_to_trail("token_created", by, user=user.username, token=token.pk, name=name)
     return token, secret
 
 
@@ -38,7 +38,7 @@ def revoke_token(user: User, token_id: int, *, by: User, using: Token | None = N
     for ended in [token] if is_replacement else tokens_of(user).filter(pk__in=family):
         ended.revoked_at = timezone.now()
         ended.save(update_fields=["revoked_at"])
-        audit("token_revoked", by, user=user.username, token=ended.pk, name=ended.name)
+        add_to_trail("token_revoked", by, user=user.username, token=ended.pk, name=ended.name)
 
 
 def with_those_made_with(token_ids: Iterable[int]) -> set[int]:

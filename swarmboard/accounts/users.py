@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from boards.models import Project, Role
 from boards.tokens import digest, new_secret
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from swarmboard.accounts.models import SignInLink
 from swarmboard.accounts.roles import set_role
 
@@ -35,14 +35,14 @@ def ensure_user(name: str) -> tuple[User, bool]:
         slug="default", defaults={"name": "Default"}
     )
     if is_new:
-        audit("project_created", None, project=default)
+        add_to_trail("project_created", None, project=default)
     if user := User.objects.filter(username=name).first():
         return user, False
     if twin := User.objects.filter(username__iexact=name).first():
         raise ValidationError(f"There is already a user {twin.username}, which differs only in case.")
     first = not User.objects.exists()
     user = User.objects.create_user(name, is_staff=first, is_superuser=first)
-    audit("user_created", None, user=name, operator=first)
+    add_to_trail("user_created", None, user=name, operator=first)
     if first:
         set_role(default, user, Role.ADMIN, by=None)
     return user, True
@@ -58,7 +58,7 @@ def sign_in_path(
     SignInLink.objects.create(
         digest=digest(secret), user=user, destination=destination, expires_at=expiry, created_by=by
     )
-    audit("sign_in_link_created", by, user=user.username)
+    add_to_trail("sign_in_link_created", by, user=user.username)
     return reverse("sign-in-link", args=[secret])
 
 
@@ -69,5 +69,5 @@ def cancel_sign_in_links(links: QuerySet[SignInLink], *, by: User | None) -> int
     holders = list(unused.values_list("user__username", flat=True))
     unused.end()
     for name in holders:
-        audit("sign_in_link_cancelled", by, user=name)
+        add_to_trail("sign_in_link_cancelled", by, user=name)
     return len(holders)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from boards.models import Token
 from runs.access import signed_in
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.models import ShareLink
 from runs.sharing.links import revoke_share_link
 from swarmboard.accounts.models import SignInLink
@@ -37,7 +37,7 @@ class TokenAdmin(ReadOnlyAdmin):
             token.save(update_fields=["revoked_at"])
             holder = {"user": token.user.username} if token.user else {"member": token.member}
             run = getattr(token.board, "run", None)
-            audit("token_revoked", request.user, run=run, project=None, token=token.pk, **holder)
+            add_to_trail("token_revoked", request.user, run=run, project=None, token=token.pk, **holder)
         messages.success(request, f"Tokens revoked: {len(live)}.")
 
     def holder(self, token: Token) -> str:
@@ -92,6 +92,6 @@ class FailedSignInAdmin(ReadOnlyAdmin):
     @transaction.atomic
     def unlock(self, request: HttpRequest, attempts: QuerySet[AccessAttempt]) -> None:
         for name in attempts.order_by("username").values_list("username", flat=True).distinct():
-            audit("sign_in_unlocked", request.user, user=name)
+            add_to_trail("sign_in_unlocked", request.user, user=name)
         attempts.delete()
         messages.success(request, "The failures are forgotten.")

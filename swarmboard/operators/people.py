@@ -13,7 +13,7 @@ from django.utils.html import format_html_join
 
 from boards.models import Project
 from runs.access import signed_in
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.system.address import public_url
 from swarmboard.accounts.roles import end_access_beyond_role
 from swarmboard.accounts.seat_tokens import ended_seats_sentence
@@ -67,7 +67,7 @@ class UserAdmin(ReadOnlyAdmin):
         User.objects.filter(pk__in=[user.pk for user in changed]).update(**flags)
         for user in changed:
             user.refresh_from_db()
-            audit(event, by, user=user.username)
+            add_to_trail(event, by, user=user.username)
             self._end_access(request, user)
             if event == "operator_removed" and user.memberships.exists():
                 kept = ", ".join(f"{held.role} in {held.project}" for held in user.memberships.all())

@@ -8,7 +8,7 @@ from django import forms
 from runs.models import Run
 from runs.replay.report import as_typed
 from runs.replay.swaps import Changes
-from runs.replay.terms import Seat
+from runs.replay.terms import MemberTable
 from runs.spec.members import kind_of
 from runs.spec.server_config import load_operator
 
@@ -26,7 +26,7 @@ def fresh_field() -> forms.Field:
 class ReplayForm(forms.Form):
     fresh = fresh_field()
 
-    def __init__(self, run: Run, seat: Seat | None, *arguments: Any, **options: Any) -> None:
+    def __init__(self, run: Run, seat: MemberTable | None, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.run, self.seat = run, seat
         self.swappable = _fields_for(seat) | _design_fields(run, seat) if seat else {}
@@ -80,7 +80,7 @@ def _round_field(rounds: int) -> forms.Field:
     )
 
 
-def _fields_for(seat: Seat) -> dict[str, forms.Field]:
+def _fields_for(seat: MemberTable) -> dict[str, forms.Field]:
     kind, declared, fields = seat["kind"], kind_of(seat), dict[str, forms.Field]()
     if models := [name for name in load_operator().models if name != seat.get("model")]:
         keep = f"Keep {seat['model']}" if declared.calls_model else f"None: keep this {kind} member"
@@ -111,7 +111,7 @@ def _fields_for(seat: Seat) -> dict[str, forms.Field]:
     return fields
 
 
-def _design_fields(run: Run, seat: Seat) -> dict[str, forms.Field]:
+def _design_fields(run: Run, seat: MemberTable) -> dict[str, forms.Field]:
     """Offers the member's place in the design, and those of the spec's templates that it is sent."""
     if not run.declared.has_design or kind_of(seat).external:
         return {}

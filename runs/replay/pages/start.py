@@ -15,7 +15,7 @@ from runs.models import Run
 from runs.replay.pages.form import ReplayForm
 from runs.replay.pages.post_form import PostForm
 from runs.replay.planning import Plan, plan_replay, start_replay, why_not_replayable
-from runs.replay.terms import Seat
+from runs.replay.terms import MemberTable
 from runs.spec.errors import SpecError
 
 type Form = ReplayForm | PostForm
@@ -29,7 +29,7 @@ class StartReplay(TemplateView):
         return run_for(self.request.user, self.kwargs["run_id"], Role.RUNNER)
 
     @cached_property
-    def seat(self) -> Seat | None:
+    def seat(self) -> MemberTable | None:
         name = self.request.GET.get("member")
         return next((seat for seat in self.run.spec_data["members"] if seat["name"] == name), None)
 

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from swarmboard.accounts import invitations
 from swarmboard.accounts.forms import SignUpForm
 from swarmboard.accounts.models import Invitation
@@ -43,6 +43,6 @@ def _sign_up(form: SignUpForm, invitation: Invitation) -> User:
     user: User = form.save(commit=False)
     with transaction.atomic():
         user.save()
-        audit("user_created", user, user=user.username, operator=False)
+        add_to_trail("user_created", user, user=user.username, operator=False)
         invitations.accept(invitation, user)
     return user

@@ -6,11 +6,10 @@ from django.utils import timezone
 from runs.models import SharedRun
 from runs.sharing.links import create_share_link
 from swarmboard.accounts.invitations import invite
+from tests.support.accounts import SIGN_UP
 from tests.support.api import Api
 from tests.support.runs import finished_run, new_run, script
-from tests.teams.conftest import events
-
-SIGN_UP = {"username": "newcomer", "password1": "correct horse battery", "password2": "correct horse battery"}
+from tests.support.trail import events
 
 
 def roles(project):

@@ -11,7 +11,7 @@ from runs.record.verification import verify_run
 from runs.starting.actions import intervene
 from tests.support.api import Api
 from tests.support.runs import external, new_run, script
-from tests.teams.conftest import events
+from tests.support.trail import events
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from swarmboard.accounts.invitations import invite
 from swarmboard.operators import runs as run_admin
 from tests.support.record import lift_triggers, tampering
 from tests.support.runs import finished_run, new_run, script
-from tests.teams.conftest import events
+from tests.support.trail import events
 
 POSTS, ENTRIES, RUNS = "/admin/boards/post/", "/admin/boards/entry/", "/admin/runs/run/"
 

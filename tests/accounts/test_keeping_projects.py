@@ -13,7 +13,7 @@ from swarmboard.accounts.roles import set_role
 from swarmboard.demo.folder import mark_as_demo
 from tests.support.api import Api
 from tests.support.runs import new_run, script
-from tests.teams.conftest import events
+from tests.support.trail import events
 
 SPEC = {"goal": "Pick.", "members": [script("ann", "VOTE: Go")]}
 

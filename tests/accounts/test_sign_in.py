@@ -12,7 +12,7 @@ from swarmboard.accounts import throttling
 from swarmboard.accounts.forms import SignUpForm
 from swarmboard.accounts.users import sign_in_path
 from tests.support.api import Api
-from tests.teams.conftest import events
+from tests.support.trail import events
 
 PASSWORD, NEW_PASSWORD = "correct horse battery", "another long phrase"
 LET_IN, WRONG, LOCKED = 302, 200, 429

@@ -5,7 +5,7 @@ import pytest
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from playwright.sync_api import expect
 
-from tests.teams.test_projects import SIGN_UP
+from tests.support.accounts import SIGN_UP
 
 expect.set_options(timeout=60_000)
 

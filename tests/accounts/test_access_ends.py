@@ -10,7 +10,7 @@ from django.test import Client
 from boards.models import Membership, Token
 from boards.reading import records
 from runs.audit.models import AuditEvent
-from runs.audit.trail import audit
+from runs.audit.trail import add_to_trail
 from runs.importers.importing import Import
 from runs.live.frames import View, viewer_frames
 from runs.live.marks import mark_of
@@ -154,7 +154,7 @@ def test_the_trail_has_what_the_command_line_made(db, tmp_path):
 )
 def test_the_trail_is_searched_by_its_words(query, found, admin):
     for name in ("José", "al", "alice", "李"):
-        audit("user_created", None, user=name, operator=False)
+        add_to_trail("user_created", None, user=name, operator=False)
     listed = admin.get("/admin/audit/auditevent/", {"q": query}).context["cl"].result_list
     assert [event.details["user"] for event in listed] == found
 

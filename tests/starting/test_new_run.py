@@ -15,7 +15,7 @@ from runs.starting.member_form import MOST_MEMBERS
 from tests.replay.support import withhold
 from tests.support.api import Api
 from tests.support.runs import external, finished_run, new_run, script
-from tests.teams.conftest import events
+from tests.support.trail import events
 
 pytestmark = pytest.mark.usefixtures("operator_file")
 
