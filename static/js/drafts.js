@@ -9,9 +9,14 @@ const controlsOf = (form) => [...form.elements].filter((control) => control.name
 const isTicked = (control) => control.matches("[type=checkbox], [type=radio]");
 const keptForms = () => [...document.forms].filter(isKept);
 
+// Its fields come and go, so the browser would put values back by their old places.
+const isRebuilt = (form) => form.autocomplete === "off";
+
+/** Hidden fields say what a form is about, and a draft about one post must not come back under another. */
 function keyOf(form) {
+  const hidden = isRebuilt(form) ? [] : controlsOf(form).filter(({ type }) => type === "hidden");
   const action = new URL(form.getAttribute("action") ?? location.href, location.href);
-  return [user, location.pathname, action.pathname + action.search, form.getAttribute("id")].join(" ");
+  return [user, location.pathname, action.pathname + action.search, form.getAttribute("id"), ...hidden.map(({ value }) => value)].join(" ");
 }
 
 /** Lets `change` alter the drafts, by their keys. A browser may refuse storage, and forms must still work. */
@@ -65,9 +70,9 @@ function keep(form, { sent = false } = {}) {
   });
 }
 
-/** For Back, in a form whose fields come and go. The browser would put values back by their old places. */
+/** For Back, even after the form was sent. */
 function keepInHistory(form) {
-  if (form.autocomplete === "off") history.replaceState({ ...history.state, [keyOf(form)]: valuesOf(form) }, "");
+  if (isRebuilt(form)) history.replaceState({ ...history.state, [keyOf(form)]: valuesOf(form) }, "");
 }
 
 function notice(templateId, key, afterDiscarding) {

@@ -60,7 +60,7 @@ def test_a_fork_says_who_wrote_the_kept_rounds_and_keeps_its_tab(signed_in):
     with ModelServer() as models:
         source = finished_run(models.member("ann"), script("bob", "VOTE: C", "VOTE: C"), rounds=2)
         fork = replayed(source, {"ann": {"model": "larger"}}, from_round=2)
-    assert "larger ann before round 2" in words_on(signed_in, fork)
+    assert "larger was ann before round 2" in words_on(signed_in, fork)
     for tab in ("", "votes/", "comparison/"):
         assert "comparison" in signed_in.get(fork.get_absolute_url() + tab).context["tabs"]
     assert "comparison" not in signed_in.get(source.get_absolute_url()).context["tabs"]
