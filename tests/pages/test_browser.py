@@ -50,7 +50,7 @@ def test_posts_arrive_and_survive_a_killed_server_exactly_once(page, server):
     chatter(run, range(7, 31))
     server.start()
     say(run, ("ann", "VOTE: Rust", {"kind": "result"}))
-    expect(page.locator("#run-outcome")).to_contain_text("rust leads")
+    expect(page.locator("#run-outcome")).to_contain_text("Rust leads")
     expect(page.locator("#p31")).to_be_attached()
     expect(page.locator("#stale")).to_be_hidden()
     assert shown(page) == list(range(1, 32))
