@@ -24,7 +24,8 @@ PARTS = (
     *("peers.mlflow_traces", "start", "interfaces", "viewers", "peers.autogen_team", "swarm"),
     *("peers.mlflow_otlp", "peers.phoenix_otlp", "traces"),
     *("hosted", "big_run", "replay", "experiment", "importing", "archive"),
-    *("peers.inspect_debate", "peers.inspect_cpu", "debate", "small_servers", "many_calls", "scans"),
+    *("peers.inspect_debate", "peers.inspect_cpu", "debate", "small_servers", "many_calls"),
+    *("scans", "attribution"),
 )
 
 

@@ -135,3 +135,6 @@ def _model_server_rows() -> Iterator[Race | Limit | Floor]:
     yield Limit("An experiment of one task", ("one_task_s",), 2.5)
     yield Limit("A pattern scan of 10,000 runs", ("pattern_scan_s",), 10)
     yield Floor("A model scan's calls a second, against an experiment's", "scan_to_experiment_percent", 90)
+    yield Floor("Attribution names the planted member, at 14 samples", "attribution_member_percent", 95)
+    yield Floor("It names the planted post", "attribution_post_percent", 90)
+    yield Limit("It blames somebody where nobody had influence", ("attribution_blamed_percent",), 5)

@@ -19,6 +19,17 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+FAULT_MODULES = ("test_faults.py", "test_outages.py")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
+        if item.path.name in FAULT_MODULES:
+            item.add_marker("fault")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _flush_past_the_triggers():

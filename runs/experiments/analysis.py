@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
+from boards.decisions import VOTE_ONLY_RULES
 from runs.experiments.comparing import contrast_rows
 from runs.experiments.contrasts import contrast_families
 from runs.experiments.design import Arm
@@ -117,16 +118,21 @@ def _spending_measure(runs: Runs) -> str | None:
 def _of_counted_runs(runs: Runs, rounds: int) -> Json:
     reasons = Counter(seen.outcome.end_reason for seen in runs)
     by_round = (rate(runs, _right_in_round(number)) for number in range(1, rounds + 1))
-    rules = dict.fromkeys(rule for seen in runs for rule in seen.outcome.rules)
-    members = dict.fromkeys(name for seen in runs for name in seen.outcome.members)
+    rules = [rule for rule in VOTE_ONLY_RULES if any(rule in seen.outcome.rules for seen in runs)]
     return {
         "runs": len(runs),
         "end_reasons": {reason: rate(runs, _ended_by(reason)) for reason, _ in reasons.most_common()},
         "accuracy_by_round": [each for each in by_round if each],
         "debate": debate_of_arm(runs),
         "rules": {rule: _under_rule(runs, rule) for rule in rules},
-        "members": [_member(runs, name) for name in members],
+        "members": [_member(runs, name) for name in _members_in_order(runs)],
     }
+
+
+def _members_in_order(runs: Runs) -> list[str]:
+    measured = {name for seen in runs for name in seen.outcome.members}
+    seated = dict.fromkeys(name for seen in runs for name in seen.outcome.seats if name in measured)
+    return [*seated, *sorted(measured - seated.keys())]
 
 
 def _of_every_run(runs: Runs, redone: int) -> Json:

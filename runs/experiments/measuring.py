@@ -104,6 +104,7 @@ def _answers(
         "correct": run.correct if gold is None else bool(run.correct),
         "agreed": run.converged,
         "members": member_fields(turns, final, voters, gold) if voters else {},
+        "seats": list(run.members),
     }
     if gold is None:
         return fields

@@ -45,6 +45,8 @@ class Outcome:
     quality: dict[str, int] = field(default_factory=dict)
     rounds_with_losses: list[int] = field(default_factory=list)
     members: dict[str, dict[str, int]] = field(default_factory=dict)
+    seats: list[str] = field(default_factory=list)
+    """The members' names in the run's order, as PostgreSQL keeps no order among the keys of `members`."""
     rules: dict[str, bool | None] = field(default_factory=dict)
     """Whether each decision rule would have been right. None means that it gives no answer."""
     labels: dict[str, bool] = field(default_factory=dict)
