@@ -1,13 +1,16 @@
 # Each target is one `uv run` line. Where uv is missing, it is first installed into .tools/.
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 
-.PHONY: demo test lint bench
+.PHONY: demo test quick lint bench
 
 demo: | $(UV)
 	$(UV) run --locked --no-dev swarmboard demo $(ARGS)
 
 test: | $(UV)
 	$(UV) run --locked --all-extras pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+quick:
+	$(MAKE) test ARGS='-m "not browser and not fault" tests/boards tests/spec tests/members tests/evidence $(ARGS)'
 
 lint: | $(UV)
 	$(UV) run --locked --all-extras ruff check .

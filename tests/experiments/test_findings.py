@@ -36,7 +36,9 @@ def blind_round(spec):
     """The first round of a run, without the board, so that thousands take a second."""
     votes = []
     for member in spec.members:
-        turn = Turn(member.name, spec.goal, spec.roster, spec.vote_rule, 0, 1, 0, (), (), list, spec.gold)
+        turn = Turn(
+            member.name, spec.goal, spec.roster, spec.vote_rule, 0, 1, 0, (), (), list, gold=spec.gold
+        )
         reply = Debater(member, turn, spec.vote_rule, Dice(member.seed, spec.goal, member.name, 0)).speak()
         votes.append(parse_vote(reply, spec.vote_rule))
     return Outcome("rounds", correct=plurality(votes) == spec.gold)

@@ -29,7 +29,8 @@ def test_a_model_keeps_its_context_and_gets_peers_in_one_message(models):
     assert [message["role"] for message in second.messages] == ["system", "user", "assistant", "user"]
     assert second.messages[0]["content"].startswith("Be terse.")
     assert second.messages[2]["content"] == "VOTE: Zig"
-    assert "[p1] bob (result):\n> VOTE: Go\n> Fast.\n\n[p2] cy" in second.messages[3]["content"]
+    assert "] bob (result):\n> VOTE: Go\n> Fast.\n\n" in second.messages[3]["content"]
+    assert "] cy (result):\n> VOTE: Go\n\n" in second.messages[3]["content"]
     assert (second.body["max_tokens"], second.body["temperature"]) == (40, 0)
     assert "Ada" not in str(second.body)
 

@@ -138,6 +138,7 @@ def test_back_leaves_the_forms_of_runs_as_they_were(slow_page):
         page.fill(f"[name=members-{index}-belief]", f"as {name}")
     press(page, "Start run")
     expect(page.locator("#run-title")).to_be_visible()
+    page.wait_for_load_state()
     page.go_back()
     expect(page.locator("[data-member]")).to_have_count(4)
     assert typed("name") == ["bob", "cy", "ann", "dee"]
@@ -153,6 +154,7 @@ def test_back_leaves_the_forms_of_runs_as_they_were(slow_page):
     page.get_by_label("Start from").select_option("1")
     press(page, "Start the replay")
     expect(page.locator("#run-title")).to_be_visible()
+    page.wait_for_load_state()
     page.go_back()
     expect(page.get_by_label("Start from")).to_have_value("1")
     expect(page.get_by_role("button", name="Start the replay")).to_be_visible()
